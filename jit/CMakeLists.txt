@@ -1,0 +1,2 @@
+add_subdirectory(cache)
+add_subdirectory(cpu)

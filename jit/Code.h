@@ -1,0 +1,35 @@
+// What is asked of the compiler and what it gives back. This header is free of
+// MLIR and of the code generators.
+
+#ifndef WIS_JIT_CODE_H
+#define WIS_JIT_CODE_H
+
+#include <cstdint>
+#include <string>
+
+namespace wis::jit {
+
+struct CompileOptions {
+  /// "sm_90", "gfx942", "cpu" and so on. "cpu" is the host's processor.
+  std::string target;
+  /// Whether memory accesses are checked against the tenant's memory.
+  bool fence = true;
+};
+
+/// One kernel, ready for a device to load.
+struct CompiledKernel {
+  /// The symbol of the entry point in `image`.
+  std::string entry;
+  /// A cubin, an AMD code object, or a shared object for the host.
+  std::string image;
+  uint32_t paramBytes = 0;
+  uint32_t staticSharedBytes = 0;
+  /// Per thread.
+  uint32_t localBytes = 0;
+  uint32_t spillBytes = 0;
+  uint32_t registers = 0;
+};
+
+} // namespace wis::jit
+
+#endif // WIS_JIT_CODE_H

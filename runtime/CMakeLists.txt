@@ -1,0 +1,5 @@
+add_subdirectory(protocol)
+add_subdirectory(device)
+add_subdirectory(executor)
+add_subdirectory(server)
+add_subdirectory(client)

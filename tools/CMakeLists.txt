@@ -1,0 +1,3 @@
+add_subdirectory(wis)
+add_subdirectory(wisc)
+add_subdirectory(wisd)
