@@ -20,6 +20,7 @@ endif()
 
 include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
+include(cmake/CudaProgram.cmake)
 
 include_directories("${PROJECT_SOURCE_DIR}")
 include_directories(SYSTEM "${PROJECT_BINARY_DIR}")

@@ -15,7 +15,7 @@ dependencies:
   - cmake>=3.30
   - ninja
   - ccache
-  - lit
+  - lit<23
   - catch2=3
   - python=3.12
   - ruff

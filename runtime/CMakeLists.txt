@@ -1,4 +1,5 @@
 add_subdirectory(protocol)
+add_subdirectory(options)
 add_subdirectory(device)
 add_subdirectory(executor)
 add_subdirectory(server)

@@ -7,3 +7,7 @@ add_subdirectory(runtime)
 add_subdirectory(runtime/client)
 add_subdirectory(tools)
 add_subdirectory(conformance)
+add_subdirectory(server)
+
+add_test(NAME lit COMMAND "${WIS_ENV}/bin/python" "${WIS_ENV}/bin/lit" -sv --no-progress-bar
+                          "--param=build=${PROJECT_BINARY_DIR}" "${CMAKE_CURRENT_SOURCE_DIR}")
