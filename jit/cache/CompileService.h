@@ -25,6 +25,8 @@ public:
     unsigned workers = 1;
     std::chrono::seconds timeLimit{600};
     uint64_t memoryLimit = uint64_t{8} << 30;
+    /// How long a worker is kept with nothing to do.
+    std::chrono::milliseconds idleLimit = std::chrono::minutes(5);
   };
 
   struct Result {
