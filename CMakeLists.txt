@@ -19,6 +19,7 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 
 include(cmake/Dependencies.cmake)
+include(cmake/Layout.cmake)
 include(cmake/Targets.cmake)
 include(cmake/CudaProgram.cmake)
 

@@ -1,24 +1,5 @@
 # Builds CUDA programs as their authors would: with nvcc, against NVIDIA's own runtime library.
 
-# NVIDIA's libraries are found in lib/nvidia of a tree, or else in the host's toolkit.
-set(WIS_NVIDIA_FOLDER lib/nvidia)
-set(WIS_NVIDIA_LIBRARIES libcudart.so.13 libnvJitLink.so.13 libnvrtc.so.13 libnvrtc-builtins.so.13.0)
-file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/${WIS_NVIDIA_FOLDER}")
-foreach(library IN LISTS WIS_NVIDIA_LIBRARIES)
-  file(CREATE_LINK "${WIS_CUDA_ROOT}/lib/${library}"
-       "${PROJECT_BINARY_DIR}/${WIS_NVIDIA_FOLDER}/${library}" SYMBOLIC)
-endforeach()
-
-# wis_use_nvidia_libraries(TARGET): lets a program link or `dlopen` them by their plain names.
-function(wis_use_nvidia_libraries target)
-  get_target_property(folder ${target} RUNTIME_OUTPUT_DIRECTORY)
-  file(RELATIVE_PATH libraries "${folder}" "${PROJECT_BINARY_DIR}/${WIS_NVIDIA_FOLDER}")
-  set_target_properties(${target} PROPERTIES
-    BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "$ORIGIN/${libraries};/usr/local/cuda/lib64")
-  # Unlike RUNPATH, RPATH also serves NVRTC when it opens its built-ins.
-  target_link_options(${target} PRIVATE LINKER:--disable-new-dtags)
-endfunction()
-
 set(WIS_NVCC "${WIS_ENV}/bin/nvcc" -ccbin "${WIS_ENV}/bin/x86_64-conda-linux-gnu-g++")
 
 # wis_cuda_program(NAME SOURCES ... [FOLDER path] [PTX 75] [SASS 90 ...] [NO_PTX] [OPTIONS ...]
@@ -67,6 +48,10 @@ function(wis_cuda_program name)
   target_link_libraries(${name} PRIVATE ${arg_LINK} ${arg_RUNTIME} Dep::cuda-headers dl rt)
   set_target_properties(${name} PROPERTIES
     LINKER_LANGUAGE CXX RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${arg_FOLDER}")
-  wis_use_nvidia_libraries(${name})
+  if(TARGET ${arg_RUNTIME})
+    wis_library_path(${name} lib lib/wis test/lib)
+  else()
+    wis_library_path(${name} lib test/lib NVIDIA)
+  endif()
   install(TARGETS ${name} DESTINATION ${arg_FOLDER} COMPONENT checks EXCLUDE_FROM_ALL)
 endfunction()

@@ -17,7 +17,14 @@ wis_import_static(Dep::kj-async kj-async Dep::kj)
 wis_import_static(Dep::capnp capnp Dep::kj)
 wis_import_static(Dep::capnp-rpc capnp-rpc Dep::capnp Dep::kj-async)
 
+# Catch2 is packaged only as a shared library. Exceptions pass between it and a test, so the two
+# must use the same C++ runtime.
 find_package(Catch2 3 REQUIRED CONFIG)
+set(runtime "${WIS_ENV}/lib/libstdc++.so.6" "${WIS_ENV}/lib/libgcc_s.so.1")
+target_link_libraries(Catch2::Catch2 INTERFACE ${runtime})
+set(WIS_TEST_LIBRARIES ${runtime} "${WIS_ENV}/lib/libCatch2.so.${Catch2_VERSION}"
+                       "${WIS_ENV}/lib/libCatch2Main.so.${Catch2_VERSION}")
+
 find_package(MLIR 21.1 REQUIRED CONFIG)
 find_package(LLD REQUIRED CONFIG)
 

@@ -22,6 +22,7 @@ struct Reply {
       localBytes @6 :UInt32;
       spillBytes @7 :UInt32;
       registers @8 :UInt32;
+      overlaps @9 :Bool;
     }
   }
 }

@@ -58,7 +58,8 @@ Reply readReply(schema::Reply::Reader in) {
                   .staticSharedBytes = kernel.getStaticSharedBytes(),
                   .localBytes = kernel.getLocalBytes(),
                   .spillBytes = kernel.getSpillBytes(),
-                  .registers = kernel.getRegisters()};
+                  .registers = kernel.getRegisters(),
+                  .overlaps = kernel.getOverlaps()};
   return reply;
 }
 
@@ -67,8 +68,10 @@ Reply readReply(schema::Reply::Reader in) {
 std::string encode(const Request &request) {
   capnp::MallocMessageBuilder message;
   auto out = message.initRoot<schema::Request>();
-  out.setTarget(request.options.target);
-  out.setFence(request.options.fence);
+  // Binding every member makes a new one that is not encoded a compile error.
+  const auto &[target, fence] = request.options;
+  out.setTarget(target);
+  out.setFence(fence);
   if (request.blob)
     out.setBlob(asData(*request.blob));
   return flatten(message);
@@ -82,14 +85,17 @@ std::string encode(const Reply &reply) {
     out.setError(reply.error);
     return flatten(message);
   }
+  const auto &[entry, image, paramBytes, staticSharedBytes, localBytes,
+               spillBytes, registers, overlaps] = *reply.kernel;
   auto kernel = out.initKernel();
-  kernel.setEntry(reply.kernel->entry);
-  kernel.setImage(asData(reply.kernel->image));
-  kernel.setParamBytes(reply.kernel->paramBytes);
-  kernel.setStaticSharedBytes(reply.kernel->staticSharedBytes);
-  kernel.setLocalBytes(reply.kernel->localBytes);
-  kernel.setSpillBytes(reply.kernel->spillBytes);
-  kernel.setRegisters(reply.kernel->registers);
+  kernel.setEntry(entry);
+  kernel.setImage(asData(image));
+  kernel.setParamBytes(paramBytes);
+  kernel.setStaticSharedBytes(staticSharedBytes);
+  kernel.setLocalBytes(localBytes);
+  kernel.setSpillBytes(spillBytes);
+  kernel.setRegisters(registers);
+  kernel.setOverlaps(overlaps);
   return flatten(message);
 }
 

@@ -1,0 +1,1 @@
+wis_unit_test(options-test SOURCES OptionsTest.cpp LINK WISOptions)
