@@ -28,6 +28,9 @@ struct CompiledKernel {
   uint32_t localBytes = 0;
   uint32_t spillBytes = 0;
   uint32_t registers = 0;
+  /// The kernel may be started before the one ahead of it in its stream has
+  /// ended, because it waits for that one before it touches memory.
+  bool overlaps = false;
 };
 
 } // namespace wis::jit

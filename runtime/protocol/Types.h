@@ -16,6 +16,9 @@ constexpr uint32_t maxStreams = 4096;
 constexpr uint32_t maxEvents = 1U << 20;
 constexpr uint32_t maxKernels = 1U << 20;
 
+/// As in CUDA, a stream's priority runs from 0 down to this.
+constexpr int mostUrgentPriority = -4;
+
 struct Range {
   uint64_t base = 0;
   uint64_t size = 0;
@@ -39,6 +42,8 @@ struct DeviceInfo {
   uint32_t multiprocessors = 0;
   /// The most that a block can have, static and dynamic together.
   uint32_t maxSharedBytes = 0;
+  /// Devices with the same value can reach each other's memory.
+  uint32_t peerGroup = 0;
   /// The driver's values by CUdevice_attribute. Empty on other devices.
   std::map<int32_t, int32_t> cudaAttributes;
 };

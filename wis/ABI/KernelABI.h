@@ -18,10 +18,9 @@ constexpr unsigned maxThreadsPerBlock = 1024;
 constexpr unsigned pageShift = 21;
 constexpr uint64_t pageSize = uint64_t{1} << pageShift;
 
-/// The hidden argument. A GPU kernel has two parameters, both by value: this
-/// header, then the bytes of its own parameters (absent if there are none),
-/// which start at offset sizeof(LaunchHeader). The fields that every access
-/// needs are here so that reading them costs no load.
+/// The hidden argument. A GPU kernel has one parameter, by value: this header
+/// and then the bytes of the kernel's own parameters. The fields that every
+/// access needs are here so that reading them costs no load.
 struct alignas(64) LaunchHeader {
   /// The address of the TenantBlock.
   uint64_t tenant;
@@ -74,6 +73,9 @@ enum class Fault : uint32_t {
   Assert,
   InvalidCall,
   StackOverflow,
+  /// The executor ended the tenant. A module load blocks every write to the
+  /// device, `stop` included, so long loops look here too, once in a while.
+  Stopped,
 };
 
 /// The first fault of a tenant on a device. `fault` is written last, with
