@@ -75,7 +75,7 @@ void Tenant::adopt(kj::Promise<Guest> next) {
     }
     return kj::mv(exception);
   };
-  guest = replaying.wrap(next.catch_(fail));
+  guest = replaying.wrap(next.catch_(kj::mv(fail)));
   // The tenant's commands must run even if it makes no call.
   domain.host.background.add(guest.whenResolved().catch_([](auto &&) {}));
 }
