@@ -6,7 +6,6 @@
 
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringMap.h"
-#include "llvm/Support/FileSystem.h"
 
 #include <future>
 
@@ -110,9 +109,6 @@ private:
 
 Expected<std::unique_ptr<CompileService>>
 CompileService::create(Config config) {
-  if (!sys::fs::can_execute(config.compiler.string()))
-    return createStringError("the compiler " + config.compiler.string() +
-                             " is missing or cannot be run");
   config.workers = std::max(config.workers, 1U);
   return std::make_unique<Service>(config);
 }

@@ -1,0 +1,11 @@
+add_library(wis-audit MODULE Audit.c)
+target_compile_options(wis-audit PRIVATE -ffreestanding -fno-stack-protector)
+target_link_options(wis-audit PRIVATE -nostdlib -Wno-unused-command-line-argument LINKER:-z,defs)
+set_target_properties(wis-audit PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib/wis")
+target_compile_definitions(wis-audit PRIVATE WIS_AUDIT_NAME="libwis-audit.so")
+
+add_executable(wis Doctor.cpp Launch.cpp Main.cpp Manage.cpp Obstacles.cpp Table.cpp)
+target_link_libraries(wis PRIVATE WISCache WISContainer WISOptions WISProtocol dl)
+target_compile_definitions(wis PRIVATE WIS_AUDIT_NAME="$<TARGET_FILE_NAME:wis-audit>")
+add_dependencies(wis wis-audit)
+wis_library_path(wis NVIDIA)
