@@ -37,6 +37,6 @@ dependencies:
   - cuda-driver-dev
   - cuda-nvrtc-dev
   - cuda-profiler-api
-  - libnvjitlink-dev=13.0
+  - libnvptxcompiler-dev
   - cuda-cuobjdump
   - cuda-nvdisasm

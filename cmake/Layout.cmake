@@ -18,7 +18,7 @@ function(wis_borrow folder component)
   endforeach()
 endfunction()
 
-set(nvidia libcudart.so.13 libnvJitLink.so.13 libnvrtc.so.13 libnvrtc-builtins.so.13.0)
+set(nvidia libcudart.so.13 libnvrtc.so.13 libnvrtc-builtins.so.13.0)
 list(TRANSFORM nvidia PREPEND "${WIS_CUDA_ROOT}/lib/")
 wis_borrow(lib/nvidia nvidia ${nvidia})
 wis_borrow(test/lib checks ${WIS_TEST_LIBRARIES})

@@ -1,1 +1,1 @@
-wis_library(WISOptions SOURCES Options.cpp LINK LLVMSupport PRIVATE_LINK WISProtocol)
+wis_library(WISOptions SOURCES Options.cpp SettingsFile.cpp LINK LLVMSupport PRIVATE_LINK WISProtocol)

@@ -1,15 +1,9 @@
 #include "runtime/options/Options.h"
 
+#include "runtime/options/SettingsFile.h"
 #include "runtime/protocol/Server.h"
 
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/ConvertUTF.h"
-#include "llvm/Support/FormatVariadic.h"
-#include "llvm/Support/MemoryBuffer.h"
-
-#define TOML_EXCEPTIONS 0
-#define TOML_ENABLE_FORMATTERS 0
-#include <toml++/toml.h>
 
 using namespace llvm;
 
@@ -27,8 +21,6 @@ constexpr OptionSpec specs[] = {
      "Save each kernel that the program uses as a .wis file"},
 };
 
-constexpr uint64_t maxFileBytes = 64 << 10;
-
 Error assign(ClientOptions &options, const OptionSpec &spec, StringRef text,
              const Twine &origin) {
   if (Error error = spec.parse(text).moveInto(options.*spec.member))
@@ -37,41 +29,15 @@ Error assign(ClientOptions &options, const OptionSpec &spec, StringRef text,
 }
 
 Error readFile(ClientOptions &options, const std::filesystem::path &file) {
-  std::error_code status;
-  uint64_t size = std::filesystem::file_size(file, status);
-  if (status == std::errc::no_such_file_or_directory)
-    return Error::success();
-  if (!status && size > maxFileBytes)
-    return createStringError(file.string() + ": is larger than 64 KiB");
-  auto buffer = MemoryBuffer::getFile(file.string());
-  if (!buffer)
-    return createFileError(file.string(), buffer.getError());
-  if (hasUTF16ByteOrderMark(
-          arrayRefFromStringRef<char>((*buffer)->getBuffer())))
-    return createStringError(file.string() + ": is UTF-16; save it as UTF-8");
-
-  auto place = [&](const toml::source_region &region) {
-    return formatv("{0}:{1}:{2}", file.string(), region.begin.line,
-                   region.begin.column)
-        .str();
-  };
-  toml::parse_result parsed = toml::parse((*buffer)->getBuffer());
-  if (!parsed)
-    return createStringError(place(parsed.error().source()) + ": " +
-                             parsed.error().description());
-
-  for (auto [key, value] : parsed.table()) {
-    StringRef name = key.str();
-    const auto *spec = find_if(
-        specs, [&](const OptionSpec &spec) { return spec.name == name; });
-    if (spec == std::end(specs))
-      return createStringError(
-          place(key.source()) + ": unknown key '" + name + "'; the keys are " +
-          join(map_range(specs, std::mem_fn(&OptionSpec::name)), ", "));
-    std::string origin = place(value.source()) + ": " + name.str();
-    if (!value.is_string())
-      return createStringError(origin + ": expected a string in quotes");
-    if (Error error = assign(options, *spec, value.as_string()->get(), origin))
+  std::vector<std::string> keys;
+  for (const OptionSpec &spec : specs)
+    keys.push_back(spec.name.str());
+  auto settings = readSettings(file, keys);
+  if (!settings)
+    return settings.takeError();
+  for (const Setting &setting : *settings) {
+    const OptionSpec &spec = specs[find(keys, setting.key) - keys.begin()];
+    if (Error error = assign(options, spec, setting.value, setting.origin))
       return error;
   }
   return Error::success();

@@ -69,30 +69,24 @@ Error checkWritable(const fs::path &folder) {
   return failure ? createFileError(folder.string(), failure) : Error::success();
 }
 
-/// This program looks for NVIDIA's libraries where wisc does.
-void checkNvidiaLibrary(Report &report, const char *name, StringRef purpose,
-                        bool needed) {
+/// This program looks for it where wisc does.
+void checkNvrtc(Report &report) {
+  constexpr const char *name = "libnvrtc.so.13";
   std::unique_ptr<void, int (*)(void *)> library(dlopen(name, RTLD_LAZY),
                                                  dlclose);
-  if (library) {
-    report.ok(name, "found; it " + purpose);
-    return;
-  }
-  std::string detail = formatv(
-      "missing; it {0}. Install CUDA 13's toolkit, or put the library in {1}",
-      purpose, (installRoot() / "lib/nvidia").string());
-  if (needed)
-    report.problem(name, detail);
+  if (library)
+    report.ok(name, "found, so wisc takes .cu files");
   else
-    report.note(name, detail);
+    report.note(
+        name,
+        "missing, so wisc takes no .cu files; it comes with CUDA 13's toolkit");
 }
 
-/// Returns whether there is a GPU among them.
-bool checkDevices(Report &report, StringRef kind) {
+void checkDevices(Report &report, StringRef kind) {
   auto devices = listDevices(kind);
   if (!devices) {
     report.problem("devices", toString(devices.takeError()));
-    return false;
+    return;
   }
   for (auto [index, device] : enumerate(*devices))
     report.ok("device " + Twine(index), device.name + ", " + device.target);
@@ -101,7 +95,6 @@ bool checkDevices(Report &report, StringRef kind) {
   if (!gpu && kind == "auto")
     report.note("devices", "no usable GPU, so programs run on the CPU; `wis "
                            "devices --device cuda` says why");
-  return gpu;
 }
 
 void checkServer(Report &report) {
@@ -127,12 +120,9 @@ void checkHost(Report &report) {
   report.check("settings", loadClientOptions().moveInto(options),
                (configFolder() / "client.toml").string());
   report.check("cache", checkWritable(cacheFolder()), cacheFolder().string());
-  bool gpu = checkDevices(report, options.device);
+  checkDevices(report, options.device);
   checkServer(report);
-  checkNvidiaLibrary(report, "libnvJitLink.so.13",
-                     "assembles code for NVIDIA GPUs", gpu);
-  checkNvidiaLibrary(report, "libnvrtc.so.13", "compiles .cu files for wisc",
-                     /*needed=*/false);
+  checkNvrtc(report);
 }
 
 /// Returns whether `file` is a program or library.

@@ -1,2 +1,2 @@
-add_executable(wisd main.cpp)
-target_link_libraries(wisd PRIVATE WISServer WISExecutor WISDeviceCpu WISDeviceCuda)
+add_executable(wisd Main.cpp)
+target_link_libraries(wisd PRIVATE WISOptions WISServer WISExecutor WISDeviceCpu WISDeviceCuda)

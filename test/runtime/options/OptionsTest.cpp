@@ -55,7 +55,7 @@ TEST_CASE_METHOD(Fixture, "a mistake is named with its place") {
              ContainsSubstring("client.toml:2:1: unknown key 'devise'"));
   CHECK_THAT(errorOf("device = 'gpu'"),
              ContainsSubstring(":1:10: device: 'gpu' is not one of"));
-  CHECK_THAT(errorOf("native = false"), ContainsSubstring("expected a string"));
+  CHECK_THAT(errorOf("native = []"), ContainsSubstring("expected a string"));
   CHECK_THAT(errorOf("device = cpu"), ContainsSubstring("client.toml:1:10: "));
   CHECK_THAT(errorOf(std::string(1 << 20, '[')), ContainsSubstring("64 KiB"));
 }

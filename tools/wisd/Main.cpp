@@ -1,6 +1,7 @@
 // wisd: the WIS server, and the executors that it starts.
 
 #include "runtime/executor/Executor.h"
+#include "runtime/options/SettingsFile.h"
 #include "runtime/protocol/Server.h"
 #include "runtime/server/Daemon.h"
 #include "runtime/server/Domain.h"
@@ -20,6 +21,30 @@ static llvm::Error runExecutor(const std::string &kind, unsigned cpuDevices,
                                 : device::openCudaDevices());
 }
 
+/// Gives the file's value to each option that the command line left out.
+static llvm::Error applySettings(CLI::App &app,
+                                 const std::filesystem::path &file) {
+  std::vector<std::string> keys;
+  for (const CLI::Option *option : app.get_options())
+    if (option->get_configurable())
+      keys.push_back(option->get_single_name());
+  auto settings = readSettings(file, keys);
+  if (!settings)
+    return settings.takeError();
+  for (const Setting &setting : *settings) {
+    CLI::Option *option = app.get_option("--" + setting.key);
+    try {
+      if (option->empty())
+        option->add_result(setting.value)->run_callback();
+    } catch (const CLI::Error &error) {
+      llvm::StringRef cause = error.what();
+      cause.consume_front(option->get_name() + ": ");
+      return llvm::createStringError(setting.origin + ": " + cause);
+    }
+  }
+  return llvm::Error::success();
+}
+
 int main(int argc, char **argv) {
   server::Config config{.stateFolder = stateFolder()};
   config.compiler = {.compiler = installRoot() / "bin" / "wisc",
@@ -34,9 +59,11 @@ int main(int argc, char **argv) {
       "wisd");
   app.option_defaults()->always_capture_default();
   app.set_version_flag("--version", "wisd " WIS_VERSION);
-  app.set_config("--config", configFolder() / "wisd.toml",
-                 "A TOML file whose keys are these options' names");
-  app.allow_config_extras(CLI::config_extras_mode::error);
+  std::filesystem::path settings = configFolder() / "wisd.toml";
+  app.add_option("--config", settings,
+                 "A TOML file whose keys are these options' names")
+      ->check(CLI::ExistingFile)
+      ->configurable(false);
   app.add_option("--state", config.stateFolder,
                  "The folder for the socket, which clients name in WIS_STATE");
   app.add_option("--device", config.device, "Serve this kind of device alone")
@@ -70,17 +97,21 @@ int main(int argc, char **argv) {
   asExecutor->add_option("kind", kind)->required();
   asExecutor->add_option("user", user)->required();
   asExecutor->add_option("group", group)->required();
-  // An executor has its settings from wisd, whatever the file says by now.
-  asExecutor->preparse_callback([&](size_t) { app.set_config(); });
-  CLI11_PARSE(app, argc, argv);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError &error) {
+    return app.exit(error) == 0 ? 0 : 2;
+  }
 
+  llvm::ExitOnError check("wisd: ");
+  // An executor has its settings from wisd, whatever the file says by now.
+  if (*asExecutor) {
+    check(runExecutor(kind, config.cpuDevices, user, group));
+    return EXIT_SUCCESS;
+  }
+  check(applySettings(app, settings));
   config.stateFolder = std::filesystem::absolute(config.stateFolder);
   config.compiler.timeLimit = std::chrono::seconds(compileSeconds);
-  if (auto error = *asExecutor
-                       ? runExecutor(kind, config.cpuDevices, user, group)
-                       : server::runServer(config)) {
-    llvm::errs() << "wisd: " << error << '\n';
-    return EXIT_FAILURE;
-  }
+  check(server::runServer(config));
   return EXIT_SUCCESS;
 }
