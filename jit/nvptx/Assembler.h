@@ -1,0 +1,29 @@
+// NVIDIA's assembler, which turns PTX into a cubin.
+
+#ifndef WIS_JIT_NVPTX_ASSEMBLER_H
+#define WIS_JIT_NVPTX_ASSEMBLER_H
+
+#include "llvm/ADT/StringRef.h"
+#include "llvm/Support/Error.h"
+
+#include <string>
+
+namespace wis::jit::nvptx {
+
+struct Cubin {
+  std::string image;
+  uint32_t registers = 0;
+  /// The stack frames of all functions together, and the largest but for the
+  /// entry point's.
+  uint32_t frameBytes = 0;
+  uint32_t largestFrameBytes = 0;
+  uint32_t spillBytes = 0;
+};
+
+/// `architecture` is "sm_90" or the like.
+llvm::Expected<Cubin> assemble(const std::string &ptx, llvm::StringRef entry,
+                               llvm::StringRef architecture);
+
+} // namespace wis::jit::nvptx
+
+#endif // WIS_JIT_NVPTX_ASSEMBLER_H

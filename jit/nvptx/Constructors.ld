@@ -1,0 +1,8 @@
+/* NVIDIA's PTX compiler library keeps its constructors in .ctors. */
+SECTIONS {
+  .nvidia_ctors : {
+    HIDDEN(wisCtorsBegin = .);
+    KEEP(*libnvptxcompiler_static.a:*(.ctors))
+    HIDDEN(wisCtorsEnd = .);
+  }
+} INSERT AFTER .init_array;

@@ -1,0 +1,300 @@
+// An endless kernel would hold up every tenant of its device, so loops count
+// their turns and now and then look whether their tenant has been stopped.
+// Innermost counted loops, where the time goes, are left as they are.
+
+#include "wis/Transforms/Fence.h"
+#include "wis/Transforms/FenceBuilder.h"
+#include "wis/Transforms/FencePlan.h"
+
+#include "mlir/Analysis/CFGLoopInfo.h"
+#include "mlir/IR/RegionGraphTraits.h"
+#include "llvm/ADT/PostOrderIterator.h"
+
+using namespace mlir;
+
+namespace wis::fence {
+
+/// A turn adds its weight to the count. At multiples of these, the loop reads
+/// the flag in device memory, and the much slower one in host memory.
+constexpr uint32_t deviceInterval = 1 << 10;
+constexpr uint32_t hostInterval = 1 << 16;
+enum Weight : uint32_t { Innermost = 1, Outer = 16, Sleeping = 64 };
+
+/// Bounds on the search for a proof that a loop ends.
+constexpr unsigned maxDepth = 8;
+constexpr unsigned maxUnknownBits = 10;
+
+namespace {
+
+/// Evaluates expressions in their low bits, which depend on no higher ones.
+class LowBits {
+public:
+  explicit LowBits(unsigned bits) : bits(bits) {}
+
+  /// Whether the two are equal whatever they are made from, if `variable` has
+  /// the value `start`.
+  bool alwaysEqual(Value lhs, Value rhs, Value variable, Value start) {
+    replacement = {variable, start};
+    for (choice = 0; choice >> (unknowns.size() * bits) == 0; ++choice) {
+      uint64_t difference = evaluate(lhs, maxDepth);
+      difference -= evaluate(rhs, maxDepth);
+      if (difference % (uint64_t{1} << bits) != 0 ||
+          unknowns.size() * bits > maxUnknownBits)
+        return false;
+    }
+    return true;
+  }
+
+private:
+  uint64_t evaluate(Value value, unsigned depth);
+
+  unsigned bits;
+  std::pair<Value, Value> replacement;
+  DenseMap<Value, unsigned> unknowns;
+  /// The values of all unknowns, side by side.
+  uint64_t choice = 0;
+};
+
+} // namespace
+
+uint64_t LowBits::evaluate(Value value, unsigned depth) {
+  if (value == replacement.first)
+    value = replacement.second;
+  if (auto constant = constantOf(value))
+    return *constant;
+  if (Operation *op = value.getDefiningOp(); op && depth > 0) {
+    auto operand = [&](unsigned index) {
+      return evaluate(op->getOperand(index), depth - 1);
+    };
+    if (llvm::isa<arith::AddIOp>(op))
+      return operand(0) + operand(1);
+    if (llvm::isa<arith::SubIOp>(op))
+      return operand(0) - operand(1);
+    if (llvm::isa<arith::MulIOp>(op))
+      return operand(0) * operand(1);
+    if (llvm::isa<arith::AndIOp>(op))
+      return operand(0) & operand(1);
+    if (llvm::isa<arith::XOrIOp>(op))
+      return operand(0) ^ operand(1);
+    if (auto shift = dyn_cast<isa::ShlOp>(op))
+      if (uint64_t amount = constantOf(shift.getAmount()).value_or(-1);
+          amount < 64)
+        return operand(0) << amount;
+  }
+  unsigned index = unknowns.try_emplace(value, unknowns.size()).first->second;
+  return index * bits < 64 ? choice >> (index * bits) : 0;
+}
+
+static bool isInvariant(CFGLoop &loop, Value value, unsigned depth = 3) {
+  if (!loop.contains(value.getParentBlock()))
+    return true;
+  Operation *op = value.getDefiningOp();
+  auto load = dyn_cast_or_null<isa::LoadOp>(op);
+  return op && depth > 0 &&
+         (isPure(op) || (load && load.getSpace() == isa::Space::Param)) &&
+         llvm::all_of(op->getOperands(), [&](Value operand) {
+           return isInvariant(loop, operand, depth - 1);
+         });
+}
+
+/// The argument of the header that `value` is, but for an invariant summand.
+static BlockArgument variableOf(CFGLoop &loop, Value value) {
+  for (unsigned depth = 0; depth < maxDepth; ++depth) {
+    auto sum = value.getDefiningOp<arith::AddIOp>();
+    if (sum && isInvariant(loop, sum.getRhs()))
+      value = sum.getLhs();
+    else if (sum && isInvariant(loop, sum.getLhs()))
+      value = sum.getRhs();
+  }
+  auto argument = dyn_cast<BlockArgument>(value);
+  return argument && argument.getOwner() == loop.getHeader() ? argument
+                                                             : nullptr;
+}
+
+static SuccessorOperands operandsOf(BlockOperand &edge) {
+  return cast<BranchOpInterface>(edge.getOwner())
+      .getSuccessorOperands(edge.getOperandNumber());
+}
+
+/// Whether a loop that goes on while `moving relation bound` must end.
+static bool mustFail(CFGLoop &loop, arith::CmpIPredicate relation, Value moving,
+                     Value bound) {
+  using enum arith::CmpIPredicate;
+  BlockArgument variable = variableOf(loop, moving);
+  if (!variable || !isInvariant(loop, bound) ||
+      isa::bitWidth(bound.getType()) > 32)
+    return false;
+  uint32_t step = 0;
+  SmallVector<Value> starts;
+  for (BlockOperand &edge : loop.getHeader()->getUses()) {
+    Value passed = operandsOf(edge)[variable.getArgNumber()];
+    if (!loop.contains(edge.getOwner()->getBlock()))
+      starts.push_back(passed);
+    else if (auto [base, offset] = splitAddress(passed); base == variable)
+      step = offset & llvm::maxUIntN(isa::bitWidth(bound.getType()));
+  }
+  if (step == 0)
+    return false;
+  // A bound must not be stepped over.
+  if (relation == ne)
+    return llvm::all_of(starts, [&](Value start) {
+      return LowBits(llvm::countr_zero(step))
+          .alwaysEqual(moving, bound, variable, start);
+    });
+  // Every value is at most the largest, which a bound of `n - 1` may be.
+  return !llvm::is_contained({sle, sge, ule, uge}, relation) ||
+         constantOf(bound);
+}
+
+/// Whether every turn of `loop` tests a 32-bit counter that will end it.
+static bool isCounted(CFGLoop &loop, DominanceInfo &dominance) {
+  Block *latch = loop.getLoopLatch();
+  return latch && llvm::any_of(loop.getBlocks(), [&](Block *block) {
+           auto fork = dyn_cast<cf::CondBranchOp>(block->getTerminator());
+           if (!fork || !loop.isLoopExiting(block) ||
+               !dominance.dominates(block, latch))
+             return false;
+           auto test = fork.getCondition().getDefiningOp<arith::CmpIOp>();
+           if (!test)
+             return false;
+           arith::CmpIPredicate relation =
+               loop.contains(fork.getTrueDest())
+                   ? test.getPredicate()
+                   : arith::invertPredicate(test.getPredicate());
+           return mustFail(loop, relation, test.getLhs(), test.getRhs()) ||
+                  mustFail(loop, relation, test.getRhs(), test.getLhs());
+         });
+}
+
+static Weight weightOf(CFGLoop &loop) {
+  if (!loop.isInnermost())
+    return Outer;
+  Weight weight = Innermost;
+  for (Block *block : loop.getBlocks())
+    for (Operation &op : *block) {
+      if (llvm::isa<isa::SleepOp>(op))
+        return Sleeping;
+      if (llvm::isa<isa::CallOp>(op))
+        weight = Outer;
+    }
+  return weight;
+}
+
+namespace {
+
+class LoopFence {
+public:
+  explicit LoopFence(ModuleOp module)
+      : module(module), b(module.getLoc(), module.getContext()) {}
+
+  void fence(isa::FuncOp function);
+
+private:
+  isa::FuncOp pollFunction();
+  Value count(CFGLoop &loop, Weight weight);
+
+  ModuleOp module;
+  Builder b;
+  isa::FuncOp poll;
+};
+
+} // namespace
+
+/// A function of a loop's count, which returns unless the tenant is stopped.
+isa::FuncOp LoopFence::pollFunction() {
+  using abi::TenantBlock;
+  if (poll)
+    return poll;
+  OpBuilder::InsertionGuard resume(b);
+  poll = b.beginFunction(module, "poll", {b.getI32Type()});
+  Block *running = b.addBlock();
+  Block *stopped = b.addBlock();
+  Value tenant = b.tenant();
+  Value stop = b.add(tenant, b.constant(64, offsetof(TenantBlock, stop)));
+  b.leaveUnless(b.isZero(b.read(32, stop, 0, isa::Order::Relaxed)), stopped);
+  b.leaveUnless(b.isZero(b.mask(poll.getArgument(0), hostInterval - 1)),
+                running);
+  Value record = b.read(64, tenant, offsetof(TenantBlock, errorRecord));
+  b.leaveIf(b.isZero(b.read(32, record, offsetof(abi::ErrorRecord, fault),
+                            isa::Order::Relaxed, isa::Scope::System)),
+            running);
+  b.create<isa::StoreOp>(isa::Space::Raw, stop, b.constant(32, 1),
+                         isa::Order::Relaxed);
+  b.create<cf::BranchOp>(stopped);
+  b.setInsertionPointToEnd(running);
+  b.create<isa::ReturnOp>();
+  b.setInsertionPointToEnd(stopped);
+  b.create<isa::ExitOp>();
+  return poll;
+}
+
+/// Gives `loop` a count, at the start of its header.
+Value LoopFence::count(CFGLoop &loop, Weight weight) {
+  Block *header = loop.getHeader();
+  Value next = b.add(header->addArgument(b.getI32Type(), b.getLoc()),
+                     b.constant(32, weight));
+  OpBuilder::InsertionGuard resume(b);
+  for (BlockOperand &edge : header->getUses()) {
+    b.setInsertionPoint(edge.getOwner());
+    operandsOf(edge).append(
+        loop.contains(edge.getOwner()->getBlock()) ? next : b.constant(32, 0));
+  }
+  return next;
+}
+
+void LoopFence::fence(isa::FuncOp function) {
+  Region &body = function.getBody();
+  if (body.hasOneBlock())
+    return;
+  DominanceInfo dominance;
+  CFGLoopInfo loops(dominance.getDomTree(&body));
+
+  // An edge that goes back, but not to a header, closes a loop with several
+  // entries. That has no place for a count, so it polls at every turn.
+  DenseSet<Block *> seen;
+  llvm::SetVector<Block *> tangled;
+  for (Block *block : llvm::ReversePostOrderTraversal<Region *>(&body)) {
+    seen.insert(block);
+    for (Block *next : block->getSuccessors())
+      if (seen.contains(next) && !dominance.dominates(next, block))
+        tangled.insert(next);
+  }
+
+  SmallVector<std::pair<CFGLoop *, Weight>> polled;
+  for (CFGLoop *loop : loops.getLoopsInPreorder())
+    if (Weight weight = weightOf(*loop);
+        weight != Innermost || !isCounted(*loop, dominance))
+      polled.emplace_back(loop, weight);
+
+  // Blocks are split last, since that leaves the loops out of date.
+  SmallVector<Value> counts;
+  for (auto [loop, weight] : polled) {
+    b.setLoc(loop->getHeader()->front().getLoc());
+    b.setInsertionPointToStart(loop->getHeader());
+    counts.push_back(count(*loop, weight));
+  }
+  for (Value count : counts) {
+    b.setLoc(count.getLoc());
+    b.setInsertionPointAfterValue(count);
+    Block *rest = b.detourUnless(
+        b.below(b.constant(32, 0), b.mask(count, deviceInterval - 1)));
+    b.call(pollFunction(), count);
+    b.create<cf::BranchOp>(rest);
+  }
+  for (Block *block : tangled) {
+    b.setLoc(block->front().getLoc());
+    b.setInsertionPointToStart(block);
+    // The clock stands in for a count, and picks about one turn in 256.
+    Value now = b.resize(b.create<isa::ClockOp>(isa::Clock::Cycles), 32);
+    Value scrambled = b.create<arith::MulIOp>(now, b.constant(32, 0x9e3779b1));
+    b.call(pollFunction(), b.shiftRight(scrambled, 24));
+  }
+}
+
+} // namespace wis::fence
+
+void wis::fenceLoops(ModuleOp module) {
+  fence::LoopFence fence(module);
+  for (isa::FuncOp function : llvm::to_vector(module.getOps<isa::FuncOp>()))
+    fence.fence(function);
+}
