@@ -29,6 +29,8 @@ struct KernelSignature {
   abi::Dim3 requiredBlock = {};
   /// Whether the kernel can reach `printf` or `assert`.
   bool usesServices = false;
+  /// What the source was written for (90 for sm_90), or zero.
+  uint32_t sourceArchitecture = 0;
 };
 
 struct KernelBlob {
