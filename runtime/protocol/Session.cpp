@@ -176,13 +176,18 @@ private:
 
 llvm::Expected<std::unique_ptr<Session>>
 Session::attach(llvm::StringRef kind, const DeviceFilter &filter) {
-  auto connection = Connection::open(Connection::Start::IfNeeded);
-  if (!connection)
-    return connection.takeError();
-  auto session = std::make_unique<LocalSession>(std::move(*connection));
-  if (auto error = session->attach(kind, filter))
-    return error;
-  return session;
+  // An idle server may leave just as this client connects.
+  for (bool retry = true;; retry = false) {
+    auto connection = Connection::open(Connection::Start::IfNeeded);
+    if (!connection)
+      return connection.takeError();
+    auto session = std::make_unique<LocalSession>(std::move(*connection));
+    Failure failure = takeFailure(session->attach(kind, filter));
+    if (failure.status == Status::Ok)
+      return session;
+    if (!retry || failure.status != Status::ServerUnavailable)
+      return makeError(failure.status, failure.message);
+  }
 }
 
 } // namespace wis

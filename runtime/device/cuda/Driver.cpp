@@ -27,7 +27,7 @@ llvm::Error openDriver() {
     return makeError(Status::NoDevice,
                      llvm::Twine("NVIDIA's driver cannot be opened: ") +
                          dlerror());
-  if (dlsym(library, "wisLoadModule"))
+  if (dlsym(library, "wisModuleLoad"))
     return makeError(Status::NotSupported,
                      "the server found WIS's libcuda.so.1 in place of "
                      "NVIDIA's; take its folder out of LD_LIBRARY_PATH and run "
