@@ -7,7 +7,7 @@ wis_library(WISJitBackend
 wis_library(WISJit
   SOURCES Compiler.cpp
           amdgpu/AmdgpuTarget.cpp amdgpu/Flatten.cpp amdgpu/Metadata.cpp
-          lowering/Arithmetic.cpp lowering/Functions.cpp lowering/Memory.cpp
+          lowering/Arithmetic.cpp lowering/Functions.cpp lowering/LineTable.cpp lowering/Memory.cpp
           nvptx/Assembler.cpp nvptx/Forms.cpp nvptx/InlinePtx.cpp nvptx/NvptxTarget.cpp
           nvptx/Spelling.cpp
   LINK LLVMSupport

@@ -14,6 +14,8 @@ struct CompileOptions {
   std::string target;
   /// Whether memory accesses are checked against the tenant's memory.
   bool fence = true;
+  /// Whether the code tells profilers and debuggers its source lines.
+  bool lineInfo = false;
 };
 
 /// One kernel, ready for a device to load.

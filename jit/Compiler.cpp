@@ -4,6 +4,7 @@
 
 #include "jit/Backend.h"
 #include "jit/amdgpu/AmdgpuTarget.h"
+#include "jit/lowering/LineTable.h"
 #include "jit/lowering/Lowering.h"
 #include "jit/nvptx/NvptxTarget.h"
 #include "wis/Blob/Codec.h"
@@ -121,7 +122,9 @@ static Expected<Lowered> lower(StringRef blob, const CompileOptions &options,
   Module &module = *lowered.module;
   module.setTargetTriple(target.machine().getTargetTriple());
   module.setDataLayout(target.machine().createDataLayout());
-  auto body = lowerFunctions(**source, lowered.shape, target, module);
+  auto lines = options.lineInfo ? std::make_unique<LineTable>(module) : nullptr;
+  auto body =
+      lowerFunctions(**source, lowered.shape, target, module, lines.get());
   if (!body)
     return body.takeError();
   // The call graph starts at what is visible from outside.
@@ -131,6 +134,8 @@ static Expected<Lowered> lower(StringRef blob, const CompileOptions &options,
   (*body)->setLinkage(Function::InternalLinkage);
   if (Error error = target.addEntry(**body, lowered.shape))
     return error;
+  if (lines)
+    lines->finish();
 
   std::string problems;
   raw_string_ostream stream(problems);

@@ -1,11 +1,12 @@
 #include "jit/Backend.h"
 
 #include "lld/Common/Driver.h"
+#include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/raw_ostream.h"
 
 #include <mutex>
-#include <sys/mman.h>
 
 LLD_HAS_DRIVER(elf)
 
@@ -44,34 +45,38 @@ namespace wis::jit {
 
 Expected<std::string> linkSharedObject(StringRef object,
                                        ArrayRef<const char *> flags) {
-  // lld reads files alone. One in memory leaves nothing behind after a crash.
-  int descriptor = memfd_create("wis-object", MFD_CLOEXEC);
-  if (descriptor < 0)
-    return errorCodeToError(errnoAsErrorCode());
-  raw_fd_ostream input(descriptor, /*shouldClose=*/true, /*unbuffered=*/true);
-  input << object;
-  if (std::error_code error = input.error()) {
-    input.clear_error();
-    return errorCodeToError(error);
-  }
-  std::string path = "/proc/self/fd/" + std::to_string(descriptor);
+  // lld reads and writes files alone.
+  SmallString<128> folder;
+  if (std::error_code error =
+          sys::fs::createUniqueDirectory("wis-link", folder))
+    return createStringError(error, "cannot make a temporary folder: " +
+                                        error.message());
+  auto remove = make_scope_exit(
+      [&] { std::ignore = sys::fs::remove_directories(folder); });
+  std::string input = (folder + "/kernel.o").str();
+  std::string output = (folder + "/kernel.so").str();
+  if (Error error = writeToOutput(input, [&](raw_ostream &file) {
+        file << object;
+        return Error::success();
+      }))
+    return error;
 
-  SmallVector<const char *> arguments = {"ld.lld", "-shared", "--threads=1",
-                                         "-o",     "-",       path.c_str()};
+  SmallVector<const char *> arguments = {
+      "ld.lld", "-shared", "--threads=1", "-o", output.c_str(), input.c_str()};
   arguments.append(flags.begin(), flags.end());
 
   // lld's state is global.
   static std::mutex turn;
   std::scoped_lock lock(turn);
-  std::string image;
   std::string messages;
-  raw_string_ostream imageStream(image);
-  raw_string_ostream messageStream(messages);
-  lld::Result result = lld::lldMain(arguments, imageStream, messageStream,
-                                    {{lld::Gnu, &lld::elf::link}});
-  if (result.retCode != 0)
+  raw_string_ostream stream(messages);
+  if (lld::lldMain(arguments, stream, stream, {{lld::Gnu, &lld::elf::link}})
+          .retCode != 0)
     return createStringError("linking failed: " + StringRef(messages).trim());
-  return image;
+  auto image = MemoryBuffer::getFile(output);
+  if (!image)
+    return errorCodeToError(image.getError());
+  return (*image)->getBuffer().str();
 }
 
 } // namespace wis::jit

@@ -53,8 +53,8 @@ void optimise(Module &module, TargetMachine &machine) {
   passes.addPass(AlwaysInlinerPass());
   passes.addPass(ModuleInlinerWrapperPass());
   passes.addPass(GlobalDCEPass());
-  passes.addPass(createModuleToFunctionPassAdaptor(functionPasses()));
   passes.addPass(DeadArgumentEliminationPass());
+  passes.addPass(createModuleToFunctionPassAdaptor(functionPasses()));
   passes.addPass(GlobalDCEPass());
   passes.run(module, modules);
 }

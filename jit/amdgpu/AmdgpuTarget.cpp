@@ -9,6 +9,7 @@
 #include "jit/lowering/Lowering.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/IntrinsicsAMDGPU.h"
 #include "llvm/Support/AMDGPUAddrSpace.h"
 #include "llvm/Target/TargetMachine.h"
@@ -205,14 +206,33 @@ AmdgpuTarget::lowerBarrier(Site &site, mlir::Operation *op, Operands in) {
   return Values{};
 }
 
+/// `value`, with its origin hidden from the back end.
+static Value *opaque(IRBuilder<> &b, Value *value) {
+  Type *type = value->getType();
+  CallInst *copy = b.CreateCall(
+      InlineAsm::get(FunctionType::get(type, type, /*isVarArg=*/false), "",
+                     "=v,0",
+                     /*hasSideEffects=*/false),
+      value);
+  copy->setDoesNotAccessMemory();
+  return copy;
+}
+
+static bool isWideAtomic(mlir::Operation *op) {
+  auto order = op->getAttrOfType<isa::OrderAttr>("order");
+  auto isWide = [](mlir::Type type) { return type.isInteger(128); };
+  return order && order.getValue() >= isa::Order::Relaxed &&
+         (any_of(op->getOperandTypes(), isWide) ||
+          any_of(op->getResultTypes(), isWide));
+}
+
 std::optional<Values> AmdgpuTarget::lower(Site &site, mlir::Operation *op,
                                           Operands in) {
   using namespace isa;
   IRBuilder<> &b = site.builder;
   if (llvm::isa<BarrierOp, BarrierArriveOp, BarrierReduceOp>(op))
     return lowerBarrier(site, op, in);
-  if (llvm::isa<AtomicOp, CompareSwapOp>(op) &&
-      in[1]->getType()->isIntegerTy(128))
+  if (isWideAtomic(op))
     site.refusal = "AMD targets have no atomics of 128 bits";
 
   if (llvm::isa<SubgroupSyncOp, SleepOp, ExitOp>(op)) {
@@ -248,8 +268,7 @@ std::optional<Values> AmdgpuTarget::lower(Site &site, mlir::Operation *op,
     return Values{b.CreateUnaryIntrinsic(approximation(self), in[0])};
   // Fused with the op before it, this conversion would round once, not twice.
   if (auto self = dyn_cast<FConvertOp>(op); self && self.getType().isF16())
-    return Values{b.CreateFPCast(
-        b.CreateArithmeticFence(in[0], in[0]->getType()), b.getHalfTy())};
+    return Values{b.CreateFPCast(opaque(b, in[0]), b.getHalfTy())};
   return std::nullopt;
 }
 

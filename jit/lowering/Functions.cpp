@@ -1,5 +1,6 @@
 // Functions, blocks, calls and branches.
 
+#include "jit/lowering/LineTable.h"
 #include "jit/lowering/Lowering.h"
 
 #include "mlir/IR/RegionGraphTraits.h"
@@ -21,8 +22,8 @@ namespace {
 class FunctionLowering {
 public:
   FunctionLowering(isa::FuncOp source, const FunctionMap &functions,
-                   const KernelShape &kernel, Target &target)
-      : source(source), functions(functions), target(target),
+                   const KernelShape &kernel, Target &target, LineTable *lines)
+      : source(source), functions(functions), target(target), lines(lines),
         function(*functions.at(source.getSymNameAttr())),
         b(function.getContext()), site{b, function.getArg(0), nullptr, kernel} {
   }
@@ -39,6 +40,7 @@ private:
   isa::FuncOp source;
   const FunctionMap &functions;
   Target &target;
+  LineTable *lines;
   Function &function;
   IRBuilder<> b;
   Site site;
@@ -152,6 +154,8 @@ Values FunctionLowering::lowerCall(isa::CallOp op, Operands operands) {
 }
 
 Error FunctionLowering::lower(mlir::Operation *op) {
+  if (lines)
+    b.SetCurrentDebugLocation(lines->locate(op->getLoc()));
   Values operands;
   for (mlir::Value operand : op->getOperands())
     operands.push_back(values[operand]);
@@ -205,14 +209,14 @@ static Function *declare(isa::FuncOp source, Target &target, Module &module) {
 
 Expected<Function *> lowerFunctions(mlir::ModuleOp source,
                                     const KernelShape &kernel, Target &target,
-                                    Module &module) {
+                                    Module &module, LineTable *lines) {
   FunctionMap functions;
   for (auto function : source.getOps<isa::FuncOp>())
     functions[function.getSymNameAttr()] = declare(function, target, module);
   Function *body = nullptr;
   for (auto function : source.getOps<isa::FuncOp>()) {
     if (Error error =
-            FunctionLowering(function, functions, kernel, target).run())
+            FunctionLowering(function, functions, kernel, target, lines).run())
       return error;
     if (function.getKernel())
       body = functions[function.getSymNameAttr()];

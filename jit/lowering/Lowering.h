@@ -11,6 +11,8 @@
 
 namespace wis::jit {
 
+class LineTable;
+
 using Operands = llvm::ArrayRef<llvm::Value *>;
 
 llvm::Type *convertType(mlir::Type type, llvm::LLVMContext &context);
@@ -31,10 +33,10 @@ llvm::Value *sharedBytes(Target &target, Site &site);
 llvm::Error errorAt(mlir::Operation *op, const llvm::Twine &message);
 
 /// Adds the functions of `source` to `module`, and gives that of the kernel.
-llvm::Expected<llvm::Function *> lowerFunctions(mlir::ModuleOp source,
-                                                const KernelShape &kernel,
-                                                Target &target,
-                                                llvm::Module &module);
+/// `lines` may be null.
+llvm::Expected<llvm::Function *>
+lowerFunctions(mlir::ModuleOp source, const KernelShape &kernel, Target &target,
+               llvm::Module &module, LineTable *lines);
 
 } // namespace wis::jit
 

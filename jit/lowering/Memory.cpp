@@ -61,10 +61,10 @@ static AtomicOrdering ordering(Order order) {
   return orderings[to_underlying(order)];
 }
 
-static Align alignment(Space space, Type *type) {
-  uint64_t bytes = type->getPrimitiveSizeInBits() / 8;
-  // Segments are only sure to be aligned to 16 bytes.
-  return Align(space == Space::Global ? bytes : std::min<uint64_t>(bytes, 16));
+/// Segments are only sure to be aligned to 16 bytes. With more, LLVM 21 also
+/// writes invalid stores for sm_100.
+static Align alignment(Type *type) {
+  return Align(std::min<uint64_t>(type->getPrimitiveSizeInBits() / 8, 16));
 }
 
 /// The type that carries `count` values through one access.
@@ -100,9 +100,10 @@ Value *Memory::load(isa::LoadOp op, Type *type, unsigned offset) {
                    : b.getIntNTy(type->getPrimitiveSizeInBits());
   LoadInst *load = b.CreateAlignedLoad(
       read, b.CreatePtrAdd(pointer(space, in[0]), b.getInt32(offset)),
-      alignment(space, read),
+      alignment(read),
       !fixed && (op.getOrder() == Order::Volatile || skipsCache));
-  load->setAtomic(order, target.scope(b.getContext(), op.getScope()));
+  if (order != AtomicOrdering::NotAtomic)
+    load->setAtomic(order, target.scope(b.getContext(), op.getScope()));
   MDNode *mark = MDNode::get(b.getContext(), {});
   if (fixed && space != Space::Shared && space != Space::Local &&
       space != Space::Generic)
@@ -131,11 +132,11 @@ void Memory::store(isa::StoreOp op, Value *value, unsigned offset) {
   if (order != AtomicOrdering::NotAtomic)
     value = b.CreateBitCast(
         value, b.getIntNTy(value->getType()->getPrimitiveSizeInBits()));
-  b.CreateAlignedStore(
-       value, b.CreatePtrAdd(pointer(op.getSpace(), in[0]), b.getInt32(offset)),
-       alignment(op.getSpace(), value->getType()),
-       op.getOrder() == Order::Volatile)
-      ->setAtomic(order, target.scope(b.getContext(), op.getScope()));
+  StoreInst *store = b.CreateAlignedStore(
+      value, b.CreatePtrAdd(pointer(op.getSpace(), in[0]), b.getInt32(offset)),
+      alignment(value->getType()), op.getOrder() == Order::Volatile);
+  if (order != AtomicOrdering::NotAtomic)
+    store->setAtomic(order, target.scope(b.getContext(), op.getScope()));
 }
 
 Values Memory::lower(isa::StoreOp op) {

@@ -10,7 +10,6 @@
 
 #include <nvPTXCompiler.h>
 
-#include <array>
 #include <mutex>
 
 using namespace llvm;
@@ -50,8 +49,8 @@ static SmallVector<uint32_t> figures(StringRef log, StringRef unit) {
   return found;
 }
 
-Expected<Cubin> assemble(const std::string &ptx, StringRef entry,
-                         StringRef architecture) {
+Expected<Cubin> assemble(const std::string &ptx,
+                         const AssemblerOptions &options) {
   static std::once_flag constructed;
   std::call_once(constructed, runConstructors);
 
@@ -60,9 +59,14 @@ Expected<Cubin> assemble(const std::string &ptx, StringRef entry,
     return createStringError("NVIDIA's assembler did not start");
   auto destroy = make_scope_exit([&] { nvPTXCompilerDestroy(&compiler); });
 
-  std::string gpu = ("--gpu-name=" + architecture).str();
-  std::array options = {gpu.c_str(), "--verbose", "--fmad=false"};
-  if (nvPTXCompilerCompile(compiler, options.size(), options.data())) {
+  std::string gpu = ("--gpu-name=" + options.architecture).str();
+  std::string limit = "--maxrregcount=" + utostr(options.maxRegisters);
+  SmallVector<const char *> flags = {gpu.c_str(), "--verbose", "--fmad=false"};
+  if (options.maxRegisters)
+    flags.push_back(limit.c_str());
+  if (options.lineInfo)
+    flags.push_back("--generate-line-info");
+  if (nvPTXCompilerCompile(compiler, flags.size(), flags.data())) {
     std::string log =
         fetch(compiler, nvPTXCompilerGetErrorLogSize, nvPTXCompilerGetErrorLog);
     return createStringError("NVIDIA's assembler failed: " +
@@ -81,7 +85,7 @@ Expected<Cubin> assemble(const std::string &ptx, StringRef entry,
   for (StringRef function : split(log, "Function properties for "))
     for (uint32_t bytes : figures(function, " bytes stack frame")) {
       cubin.frameBytes += bytes;
-      if (!function.starts_with(entry))
+      if (!function.starts_with(options.entry))
         cubin.largestFrameBytes = std::max(cubin.largestFrameBytes, bytes);
     }
   return cubin;

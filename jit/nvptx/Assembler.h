@@ -20,9 +20,17 @@ struct Cubin {
   uint32_t spillBytes = 0;
 };
 
-/// `architecture` is "sm_90" or the like.
-llvm::Expected<Cubin> assemble(const std::string &ptx, llvm::StringRef entry,
-                               llvm::StringRef architecture);
+struct AssemblerOptions {
+  llvm::StringRef entry;
+  /// "sm_90" or the like.
+  llvm::StringRef architecture;
+  bool lineInfo = false;
+  /// Zero leaves it to the assembler.
+  uint32_t maxRegisters = 0;
+};
+
+llvm::Expected<Cubin> assemble(const std::string &ptx,
+                               const AssemblerOptions &options);
 
 } // namespace wis::jit::nvptx
 

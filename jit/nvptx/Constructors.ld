@@ -5,4 +5,4 @@ SECTIONS {
     KEEP(*libnvptxcompiler_static.a:*(.ctors))
     HIDDEN(wisCtorsEnd = .);
   }
-} INSERT AFTER .init_array;
+} INSERT AFTER .data;

@@ -68,7 +68,7 @@ static constexpr Form forms[] = {
     {90, "cvt.r[nz]" RELU ".tf32.f32"},
     {89, "cvt.rn" RELU "(.satfinite." FP8 "x2.f32|.f16x2." FP8 "x2)"},
 
-    {75, "(ld|st)[.a-z_]*((.v[24])?.b(8|16|32)|(.v2)?.b64)"},
+    {75, "(ld|st)[.a-z_]*((.v[24])?.b(8|16|32)|(.v2)?.b64|.b128)"},
     {75, "atom" ORDERED ".((and|or|xor|exch|cas).b|(add|min|max).[su]|add.f)(32|64)"},
     {75, "atom" ORDERED ".((inc|dec).u32|cas.b16|add.noftz" HALF ")"},
     {90, "atom" ORDERED ".((exch|cas).b128|add.noftz" BRAIN ")"},

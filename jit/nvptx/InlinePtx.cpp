@@ -35,7 +35,9 @@ Values emit(IRBuilder<> &b, const Instruction &instruction,
   SmallVector<Type *> inputTypes;
   for (Value *operand : operands) {
     Type *type = registerType(operand->getType());
-    inputs.push_back(b.CreateZExtOrBitCast(operand, type));
+    inputs.push_back(operand->getType()->isIntegerTy()
+                         ? b.CreateZExt(operand, type)
+                         : b.CreateBitCast(operand, type));
     inputTypes.push_back(type);
     constraints.push_back(constraint(type));
   }
@@ -70,9 +72,12 @@ Values emit(IRBuilder<> &b, const Instruction &instruction,
     call->setOnlyAccessesInaccessibleMemory();
 
   Values values;
-  for (auto [index, type] : enumerate(results))
-    values.push_back(b.CreateTruncOrBitCast(
-        results.size() == 1 ? call : b.CreateExtractValue(call, index), type));
+  for (auto [index, type] : enumerate(results)) {
+    Value *held =
+        results.size() == 1 ? call : b.CreateExtractValue(call, index);
+    values.push_back(type->isIntegerTy() ? b.CreateTrunc(held, type)
+                                         : b.CreateBitCast(held, type));
+  }
   return values;
 }
 

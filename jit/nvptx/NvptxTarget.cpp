@@ -292,7 +292,9 @@ Error NvptxTarget::emit(Module &module, const KernelShape &kernel,
       generateCode(module, *backEnd, CodeGenFileType::AssemblyFile);
   if (!ptx)
     return ptx.takeError();
-  Expected<Cubin> cubin = assemble(*ptx, entryName, architecture);
+  AssemblerOptions options = {entryName, architecture,
+                              !module.debug_compile_units().empty()};
+  Expected<Cubin> cubin = assemble(*ptx, options);
   if (!cubin)
     return cubin.takeError();
   code.image = std::move(cubin->image);

@@ -190,7 +190,7 @@ isa::FuncOp AccessFence::slowCheck(Space space) {
   b.create<cf::BranchOp>(paged ? allowed : refused);
 
   b.setInsertionPointToEnd(allowed);
-  b.create<isa::ReturnOp>();
+  b.create<isa::ReturnOp>(ValueRange());
   b.setInsertionPointToEnd(refused);
   auto kind = [&](abi::Fault fault) {
     return b.constant(32, llvm::to_underlying(fault));

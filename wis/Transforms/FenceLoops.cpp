@@ -222,7 +222,7 @@ isa::FuncOp LoopFence::pollFunction() {
                          isa::Order::Relaxed);
   b.create<cf::BranchOp>(stopped);
   b.setInsertionPointToEnd(running);
-  b.create<isa::ReturnOp>();
+  b.create<isa::ReturnOp>(ValueRange());
   b.setInsertionPointToEnd(stopped);
   b.create<isa::ExitOp>();
   return poll;
