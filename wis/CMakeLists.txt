@@ -35,3 +35,20 @@ wis_library(WISBlob
   LINK WISDialect
   PRIVATE_LINK WISBlobSchema)
 target_precompile_headers(WISBlob REUSE_FROM WISDialect)
+
+wis_library(WISTransforms
+  SOURCES Transforms/Contract.cpp Transforms/Emitter.cpp Transforms/Expand.cpp
+          Transforms/ExpandApproximation.cpp Transforms/ExpandConversion.cpp
+          Transforms/ExpandFloat.cpp Transforms/ExpandInteger.cpp Transforms/ExpandMatrix.cpp
+          Transforms/ExpandMemory.cpp Transforms/ExpandServices.cpp Transforms/ExpandThread.cpp
+          Transforms/FenceAccesses.cpp Transforms/FenceLoops.cpp Transforms/FencePasses.cpp
+          Transforms/FencePlan.cpp Transforms/FenceSpaces.cpp Transforms/LayOutMemory.cpp
+          Transforms/LowerCalls.cpp Transforms/Passes.cpp Transforms/SoftFloat.cpp
+  LINK WISDialect
+  PRIVATE_LINK MLIRAnalysis MLIRPass MLIRTransformUtils)
+target_precompile_headers(WISTransforms REUSE_FROM WISDialect)
+
+wis_library(WISOpt
+  SOURCES Opt/OptMain.cpp
+  PRIVATE_LINK WISBlob WISTransforms MLIROptLib MLIRTransforms)
+target_precompile_headers(WISOpt REUSE_FROM WISDialect)

@@ -107,6 +107,9 @@ struct alignas(128) Services {
   uint64_t printWritten;
   uint64_t printRead;
   uint64_t printDropped;
+  /// Kernels alone use it, and it starts equal to `printWritten`. Room is
+  /// claimed here first, so that a record takes two additions and no retries.
+  uint64_t printClaimed;
 };
 
 enum class PrintStream : uint32_t { Output, Error };

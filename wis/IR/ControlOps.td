@@ -55,7 +55,7 @@ def WIS_ReturnOp : WIS_Op<"return", 193, [Terminator, HasParent<"FuncOp">]> {
   let summary = "Return from a function";
   let description = "In a kernel it ends the thread.";
   let arguments = (ins Variadic<WIS_Value>:$values);
-  let builders = [OpBuilder<(ins), [{}]>];
+  let builders = [OpBuilder<(ins)>];
   let assemblyFormat = "attr-dict ($values^ `:` type($values))?";
   let hasVerifier = 1;
 }

@@ -124,6 +124,8 @@ void FuncOp::build(OpBuilder &builder, OperationState &state, StringRef name,
     entry.addArgument(input, state.location);
 }
 
+void ReturnOp::build(OpBuilder &, OperationState &) {}
+
 uint32_t FuncOp::getParamBytes() {
   ArrayRef<int32_t> params = getParams().value_or(ArrayRef<int32_t>());
   return params.empty() ? 0 : params.end()[-2] + params.back();

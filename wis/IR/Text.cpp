@@ -55,8 +55,8 @@ llvm::Error wis::verifyModule(ModuleOp module) {
   });
 }
 
-/// MLIR's parser recurses on brackets, and WIS nests only a few deep.
-static llvm::Error checkNesting(StringRef text, StringRef name) {
+llvm::Expected<StringRef> wis::checkedText(StringRef text, StringRef name) {
+  text.consume_front("\xEF\xBB\xBF");
   constexpr int limit = 64;
   int depth = 0;
   bool quoted = false;
@@ -79,14 +79,13 @@ static llvm::Error checkNesting(StringRef text, StringRef name) {
           name + ":" + Twine(text.take_front(i).count('\n') + 1) +
           ": brackets nest more than " + Twine(limit) + " deep");
   }
-  return llvm::Error::success();
+  return text;
 }
 
 llvm::Expected<OwningOpRef<ModuleOp>>
 wis::parseModule(StringRef text, StringRef name, MLIRContext &context) {
   context.loadDialect<WISDialect>();
-  text.consume_front("\xEF\xBB\xBF");
-  if (llvm::Error error = checkNesting(text, name))
+  if (llvm::Error error = checkedText(text, name).moveInto(text))
     return error;
   llvm::SourceMgr sources;
   sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBufferCopy(text, name),

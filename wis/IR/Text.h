@@ -18,6 +18,11 @@ captureDiagnostics(mlir::MLIRContext &context,
 /// part of WIS; this also refuses any other op at the top of the module.
 llvm::Error verifyModule(mlir::ModuleOp module);
 
+/// `text` without a byte-order mark, unless its brackets nest too deep for
+/// MLIR's parser, which recurses on them.
+llvm::Expected<llvm::StringRef> checkedText(llvm::StringRef text,
+                                            llvm::StringRef name);
+
 /// Parses and verifies the text form. It loads the dialect. `name` stands for
 /// the file in errors.
 llvm::Expected<mlir::OwningOpRef<mlir::ModuleOp>>

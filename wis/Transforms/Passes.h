@@ -20,7 +20,9 @@ void expandServices(mlir::ModuleOp module);
 
 /// Replaces variables and the stack with offsets from `segment` and from the
 /// header's `globals`. The module has one kernel. Failures are diagnostics.
-mlir::LogicalResult layOutMemory(mlir::ModuleOp module);
+/// `dynamicStack` is the bytes per thread for recursion and `alloca`.
+mlir::LogicalResult layOutMemory(mlir::ModuleOp module,
+                                 unsigned dynamicStack = 1024);
 
 /// Rewrites every op that is not native into simpler WIS, again and again,
 /// until it is native or one of the primitives that Passes.td lists.
