@@ -24,6 +24,15 @@ llvm::Expected<llvm::StringRef> imageAt(const void *start);
 llvm::Expected<std::unique_ptr<Program>>
 openImage(llvm::StringRef bytes, llvm::StringRef name, unsigned architecture);
 
+/// The PTX text that openImage reads from an image that is not a WIS blob.
+llvm::Expected<std::string>
+extractPtx(llvm::StringRef bytes, llvm::StringRef name, unsigned architecture);
+
+/// One blob of all that openImage would find. Any unsupported kernel fails it.
+llvm::Expected<std::string> compileImage(llvm::StringRef bytes,
+                                         llvm::StringRef name,
+                                         unsigned architecture);
+
 /// The images in a file: each fatbin of an executable, library or object, or
 /// else the file itself.
 llvm::Expected<std::vector<llvm::StringRef>> findImages(llvm::StringRef file);
