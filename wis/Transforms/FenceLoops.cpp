@@ -3,7 +3,7 @@
 // Innermost counted loops, where the time goes, are left as they are.
 
 #include "wis/Transforms/Fence.h"
-#include "wis/Transforms/FenceBuilder.h"
+#include "wis/Transforms/FenceDetour.h"
 #include "wis/Transforms/FencePlan.h"
 
 #include "mlir/Analysis/CFGLoopInfo.h"
@@ -11,6 +11,8 @@
 #include "llvm/ADT/PostOrderIterator.h"
 
 using namespace mlir;
+using wis::isa::Emitter;
+using wis::isa::Expr;
 
 namespace wis::fence {
 
@@ -180,69 +182,51 @@ static Weight weightOf(CFGLoop &loop) {
   return weight;
 }
 
-namespace {
-
-class LoopFence {
-public:
-  explicit LoopFence(ModuleOp module)
-      : module(module), b(module.getLoc(), module.getContext()) {}
-
-  void fence(isa::FuncOp function);
-
-private:
-  isa::FuncOp pollFunction();
-  Value count(CFGLoop &loop, Weight weight);
-
-  ModuleOp module;
-  Builder b;
-  isa::FuncOp poll;
-};
-
-} // namespace
-
-/// A function of a loop's count, which returns unless the tenant is stopped.
-isa::FuncOp LoopFence::pollFunction() {
+/// Now and then, ends the thread if the tenant is stopped.
+static void poll(Expr count) {
   using abi::TenantBlock;
-  if (poll)
-    return poll;
-  OpBuilder::InsertionGuard resume(b);
-  poll = b.beginFunction(module, "poll", {b.getI32Type()});
-  Block *running = b.addBlock();
-  Block *stopped = b.addBlock();
-  Value tenant = b.tenant();
-  Value stop = b.add(tenant, b.constant(64, offsetof(TenantBlock, stop)));
-  b.leaveUnless(b.isZero(b.read(32, stop, 0, isa::Order::Relaxed)), stopped);
-  b.leaveUnless(b.isZero(b.mask(poll.getArgument(0), hostInterval - 1)),
-                running);
-  Value record = b.read(64, tenant, offsetof(TenantBlock, errorRecord));
-  b.leaveIf(b.isZero(b.read(32, record, offsetof(abi::ErrorRecord, fault),
-                            isa::Order::Relaxed, isa::Scope::System)),
-            running);
-  b.create<isa::StoreOp>(isa::Space::Raw, stop, b.constant(32, 1),
-                         isa::Order::Relaxed);
-  b.create<cf::BranchOp>(stopped);
-  b.setInsertionPointToEnd(running);
-  b.create<isa::ReturnOp>(ValueRange());
-  b.setInsertionPointToEnd(stopped);
-  b.create<isa::ExitOp>();
-  return poll;
+  using isa::Order, isa::Space;
+  Emitter &e = count.emitter();
+  Block *running = detourUnless(ne(count & (deviceInterval - 1), 0));
+  Block *stopped = e.addBlock(running);
+  Expr tenant = e.header(64, offsetof(abi::LaunchHeader, tenant));
+  Expr stop = tenant + offsetof(TenantBlock, stop);
+  leaveUnless(eq(e.load(Space::Raw, 32, stop, Order::Relaxed), 0), stopped);
+  leaveUnless(eq(count & (hostInterval - 1), 0), running);
+  Expr record =
+      e.load(Space::Raw, 64, tenant + offsetof(TenantBlock, errorRecord));
+  Expr fault =
+      e.load(Space::Raw, 32, record + offsetof(abi::ErrorRecord, fault),
+             Order::Relaxed, isa::Scope::System);
+  leaveUnless(ne(fault, 0), running);
+  e.store(Space::Raw, stop, e.i32(1), Order::Relaxed);
+  e.create<cf::BranchOp>(stopped);
+  e.setInsertionPointToEnd(stopped);
+  e.create<isa::ExitOp>();
 }
 
 /// Gives `loop` a count, at the start of its header.
-Value LoopFence::count(CFGLoop &loop, Weight weight) {
+static Expr addCount(Emitter &e, CFGLoop &loop, uint32_t weight) {
   Block *header = loop.getHeader();
-  Value next = b.add(header->addArgument(b.getI32Type(), b.getLoc()),
-                     b.constant(32, weight));
-  OpBuilder::InsertionGuard resume(b);
+  e.setInsertionPointToStart(header);
+  Expr next = e(header->addArgument(e.getI32Type(), e.getLoc())) + weight;
   for (BlockOperand &edge : header->getUses()) {
-    b.setInsertionPoint(edge.getOwner());
-    operandsOf(edge).append(
-        loop.contains(edge.getOwner()->getBlock()) ? next : b.constant(32, 0));
+    e.setInsertionPoint(edge.getOwner());
+    Value passed = loop.contains(edge.getOwner()->getBlock()) ? next : e.i32(0);
+    operandsOf(edge).append(passed);
   }
   return next;
 }
 
-void LoopFence::fence(isa::FuncOp function) {
+/// What stands in for a count where none can be kept: a scrambled clock, which
+/// is a multiple of each interval as often as the count of an outer loop.
+static Expr randomCount(Emitter &e, Block *block) {
+  e.setInsertionPointToStart(block);
+  Expr now = e.make<isa::ClockOp>(isa::Clock::Cycles).resize(32);
+  return ((now * 0x9e3779b1) >> 16) & -Outer;
+}
+
+static void fenceLoops(isa::FuncOp function) {
   Region &body = function.getBody();
   if (body.hasOneBlock())
     return;
@@ -250,7 +234,7 @@ void LoopFence::fence(isa::FuncOp function) {
   CFGLoopInfo loops(dominance.getDomTree(&body));
 
   // An edge that goes back, but not to a header, closes a loop with several
-  // entries. That has no place for a count, so it polls at every turn.
+  // entries. That has no place for a count.
   DenseSet<Block *> seen;
   llvm::SetVector<Block *> tangled;
   for (Block *block : llvm::ReversePostOrderTraversal<Region *>(&body)) {
@@ -267,34 +251,21 @@ void LoopFence::fence(isa::FuncOp function) {
       polled.emplace_back(loop, weight);
 
   // Blocks are split last, since that leaves the loops out of date.
-  SmallVector<Value> counts;
-  for (auto [loop, weight] : polled) {
-    b.setLoc(loop->getHeader()->front().getLoc());
-    b.setInsertionPointToStart(loop->getHeader());
-    counts.push_back(count(*loop, weight));
-  }
-  for (Value count : counts) {
-    b.setLoc(count.getLoc());
-    b.setInsertionPointAfterValue(count);
-    Block *rest = b.detourUnless(
-        b.below(b.constant(32, 0), b.mask(count, deviceInterval - 1)));
-    b.call(pollFunction(), count);
-    b.create<cf::BranchOp>(rest);
-  }
-  for (Block *block : tangled) {
-    b.setLoc(block->front().getLoc());
-    b.setInsertionPointToStart(block);
-    // The clock stands in for a count, and picks about one turn in 256.
-    Value now = b.resize(b.create<isa::ClockOp>(isa::Clock::Cycles), 32);
-    Value scrambled = b.create<arith::MulIOp>(now, b.constant(32, 0x9e3779b1));
-    b.call(pollFunction(), b.shiftRight(scrambled, 24));
+  Emitter e(function);
+  isa::Exprs counts;
+  for (auto [loop, weight] : polled)
+    counts.push_back(addCount(e, *loop, weight));
+  for (Block *block : tangled)
+    counts.push_back(randomCount(e, block));
+  for (Expr count : counts) {
+    e.setInsertionPointAfterValue(count);
+    poll(count);
   }
 }
 
 } // namespace wis::fence
 
 void wis::fenceLoops(ModuleOp module) {
-  fence::LoopFence fence(module);
-  for (isa::FuncOp function : llvm::to_vector(module.getOps<isa::FuncOp>()))
-    fence.fence(function);
+  for (isa::FuncOp function : module.getOps<isa::FuncOp>())
+    fence::fenceLoops(function);
 }

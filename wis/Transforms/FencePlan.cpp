@@ -5,7 +5,7 @@
 
 #include "wis/Transforms/FencePlan.h"
 
-#include "wis/Transforms/FenceBuilder.h"
+#include "wis/Transforms/Emitter.h"
 
 #include "mlir/IR/Dominance.h"
 #include "mlir/IR/RegionGraphTraits.h"
@@ -73,9 +73,8 @@ static Span spanAt(Operation *op, Space space, Mode mode, Value address,
 static Span tileRows(Operation *op, Mode mode, unsigned tiles) {
   Value guard;
   if (tiles < 4) {
-    Builder b(op->getLoc(), op);
-    Value rows = b.constant(32, 8 * tiles);
-    guard = b.below(b.create<isa::SpecialOp>(isa::Special::LaneId), rows);
+    isa::Emitter e(op);
+    guard = e.special(isa::Special::LaneId) < 8 * tiles;
   }
   return spanAt(op, Space::Shared, mode, op->getOperand(0), 16, guard);
 }
@@ -98,8 +97,8 @@ static SmallVector<Span, 2> spansOf(Operation *op) {
     return {};
   Value guard;
   if (constantOf(copy.getSourceSize()).value_or(0) == 0) {
-    Builder b(op->getLoc(), op);
-    guard = b.below(b.constant(32, 0), copy.getSourceSize());
+    isa::Emitter e(op);
+    guard = ne(e(copy.getSourceSize()), 0);
   }
   return {
       spanAt(op, Space::Shared, Write, copy.getTarget(), copy.getSize()),
@@ -228,17 +227,16 @@ Block *Planner::predicatedBlock(Block *from) {
 
 /// Makes the spans of `predicated` right for a check ahead of `fork`.
 void Planner::guardSpans(Block *predicated, cf::CondBranchOp fork) {
-  Builder b(fork.getLoc(), fork);
   for (Operation &op : *predicated) {
     auto found = spans.find(&op);
     if (found == spans.end())
       continue;
-    b.setInsertionPoint(&op);
-    Value taken = fork.getCondition();
+    isa::Emitter e(&op);
+    isa::Expr taken = e(fork.getCondition());
     if (predicated == fork.getFalseDest())
-      taken = b.isZero(taken);
+      taken = ~taken;
     for (Span &span : found->second)
-      span.guard = span.guard ? b.both(taken, span.guard) : taken;
+      span.guard = span.guard ? taken & e(span.guard) : taken;
   }
 }
 

@@ -1,7 +1,7 @@
 // Finds the space of generic accesses.
 
+#include "wis/Transforms/Emitter.h"
 #include "wis/Transforms/Fence.h"
-#include "wis/Transforms/FenceBuilder.h"
 #include "wis/Transforms/FencePlan.h"
 
 using namespace mlir;
@@ -35,8 +35,8 @@ void specialiseGenericAccesses(ModuleOp module) {
     if (space != Space::Shared && !llvm::isa<isa::LoadOp>(access) &&
         !(space == Space::Local && llvm::isa<isa::StoreOp>(access)))
       return;
-    fence::Builder b(access->getLoc(), access);
-    access->setOperand(0, b.add(origin.getAddress(), b.constant(32, offset)));
+    isa::Emitter e(access);
+    access->setOperand(0, e(origin.getAddress()) + offset);
     access.setSpace(space);
   });
 }
