@@ -13,9 +13,9 @@ wis_library(WISFrontend
   SOURCES Image.cpp PtxProgram.cpp
           Lowering/Bits.cpp Lowering/Builder.cpp Lowering/Compare.cpp Lowering/Control.cpp
           Lowering/Convert.cpp Lowering/Float.cpp Lowering/Forms.cpp Lowering/FunctionLowering.cpp
-          Lowering/Instruction.cpp Lowering/Integer.cpp Lowering/Memory.cpp
+          Lowering/Instruction.cpp Lowering/Integer.cpp Lowering/Matrix.cpp Lowering/Memory.cpp
           Lowering/ModuleLowering.cpp Lowering/Registers.cpp Lowering/SpecialRegisters.cpp
-          Lowering/Sync.cpp Lowering/Variables.cpp
+          Lowering/Sync.cpp Lowering/Variables.cpp Lowering/Video.cpp
   LINK WISBlob
   PRIVATE_LINK WISContainer WISSyntax Dep::cuda-headers
   PCH "${PROJECT_SOURCE_DIR}/wis/IR/Ops.h")

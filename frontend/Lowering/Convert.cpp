@@ -125,7 +125,7 @@ void lowerPack(Instruction &in) {
 
 constexpr Form forms[] = {
     {"mov .pred|BITS|.b128|INT|.f32|.f64", "d, a", lowerMove},
-    {"mov .v2|.v4 BITS|INT|.f32|.f64", "d, a", lowerMove},
+    {"mov VEC BITS|INT|.f32|.f64", "d, a", lowerMove},
     {"cvt .sat? ANYINT ANYINT", "d, a", lowerIntegerToInteger},
     {"cvt WHOLE .ftz? .sat? ANYINT FLOAT", "d, a", lowerFloatToInteger},
     {"cvt ROUND .ftz? .sat? FLOAT ANYINT", "d, a", lowerIntegerToFloat},

@@ -18,6 +18,8 @@ ArrayRef<Subject> subjects() {
       {"Memory", memoryForms()},
       {"Synchronisation", syncForms()},
       {"Control flow", controlForms()},
+      {"Matrices", matrixForms()},
+      {"Video", videoForms()},
   };
   return table;
 }
@@ -51,6 +53,7 @@ ArrayRef<ModifierGroup> modifierGroups() {
       {"POLICY", ".L2::cache_hint"},
       {"AHEAD", ".L2::64B|.L2::128B|.L2::256B"},
       {"LAYOUT", ".row|.col"},
+      {"K16", ".m16n16k16|.m8n32k16|.m32n8k16"},
   };
   return table;
 }

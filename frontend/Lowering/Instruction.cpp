@@ -90,27 +90,29 @@ const Symbol *Instruction::lookUp(const Operand &operand) {
 }
 
 std::optional<Address> Instruction::variableAddress(const Operand &operand) {
+  const ModuleIndex &index = function.module.index;
   const Variable *variable = nullptr;
-  Address address;
+  const Symbol *symbol = nullptr;
   if (operand.kind == Operand::Local) {
     variable = &function.function.variables[operand.index];
-    address = function.addressOf(operand.index);
+    if (variable->inSegment() && !(symbol = index.findNested(variable->name)))
+      function.error(variable->name.data(),
+                     "the declaration cannot stand here");
   } else if (operand.kind == Operand::Symbol) {
-    const Symbol *symbol =
-        function.module.index.find(*function.symbol.unit, operand.text);
-    if (!symbol || symbol->kind != Symbol::Variable)
-      return std::nullopt;
-    variable = &symbol->variable;
-    if (!symbol->defined && variable->space != StateSpace::Shared)
-      error(operand, "'" + operand.text + "' is not defined in this module");
-    if (!symbol->unresolved.empty())
-      function.error(symbol->unresolved.data(),
-                     "'" + symbol->unresolved +
-                         "' has no address that an initialiser can hold");
-    address = function.addressOf(*symbol);
-  } else {
-    return std::nullopt;
+    symbol = index.find(*function.symbol.unit, operand.text);
+    if (symbol && symbol->kind == Symbol::Variable)
+      variable = &symbol->variable;
   }
+  if (!variable)
+    return std::nullopt;
+  if (symbol && !symbol->defined && variable->inSegment())
+    error(operand, "'" + operand.text + "' is not defined in this module");
+  if (symbol && !symbol->unresolved.empty())
+    function.error(symbol->unresolved.data(),
+                   "'" + symbol->unresolved +
+                       "' has no address that an initialiser can hold");
+  Address address =
+      symbol ? function.addressOf(*symbol) : function.addressOf(operand.index);
   if (operand.inverted || operand.negated || !operand.selector.empty())
     error(operand, "expected a plain variable");
   uint64_t scale = operand.subscripted ? variable->elementSize() : 1;

@@ -31,6 +31,9 @@ struct Variable {
   /// For a parameter in the register space, its first register.
   unsigned firstRegister = 0;
 
+  bool inSegment() const {
+    return space == StateSpace::Global || space == StateSpace::Constant;
+  }
   unsigned elementSize() const { return type.bytes() * components; }
 };
 

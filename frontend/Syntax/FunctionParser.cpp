@@ -1,6 +1,7 @@
 #include "frontend/Syntax/FunctionParser.h"
 
-#include "frontend/Syntax/Parser.h"
+#include "frontend/Limits.h"
+#include "frontend/Syntax/Initialiser.h"
 #include "frontend/Syntax/Scopes.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -233,11 +234,7 @@ void FunctionParser::parseLabel(StringRef name) {
 }
 
 void FunctionParser::parseDeclaration() {
-  const char *at = peek().at();
   const Variable head = parseDeclarationHead();
-  if (head.space == StateSpace::Global || head.space == StateSpace::Constant)
-    error(at, "global and constant variables inside a function are not "
-              "supported; declare it in the module");
   do {
     Variable variable = head;
     variable.name = expect(Token::Name, "a name");
@@ -247,7 +244,10 @@ void FunctionParser::parseDeclaration() {
       expect('>');
       continue;
     }
-    parseDimensions(variable);
+    Dimensions dimensions = parseDimensions(variable);
+    // The module's index has taken the contents already.
+    if (variable.inSegment() && accept('='))
+      parseInitialiser(*this, variable, dimensions, limits::initialiserBytes);
     if (variable.size == 0)
       error(variable.name.data(), "the array needs a length");
     checkNew(head.space == StateSpace::Register

@@ -167,8 +167,7 @@ const char *Lexer::skipBraces() {
     else
       depth += *p++ == '{' ? 1 : -1;
   }
-  token.text = StringRef(p, 0);
-  advance();
+  seek(p);
   return p;
 }
 

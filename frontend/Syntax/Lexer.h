@@ -41,6 +41,11 @@ public:
   }
   /// Takes a Name together with the modifiers that touch it.
   llvm::StringRef takeMnemonic();
+  /// Continues at `p`.
+  void seek(const char *p) {
+    token.text = {p, 0};
+    advance();
+  }
   /// At a `{`, moves past the matching `}` without making tokens. Returns the
   /// end of what it skipped.
   const char *skipBraces();

@@ -3,6 +3,7 @@
 #include "frontend/Limits.h"
 #include "frontend/Syntax/Initialiser.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/Twine.h"
 #include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/Endian.h"
@@ -26,7 +27,9 @@ private:
   void parseFile();
   void parseAlias();
   void parseFunction(Symbol::Linkage linkage);
-  void parseVariables(Symbol::Linkage linkage, bool isExtern);
+  void parseNestedVariables(StringRef body);
+  void parseVariables(Symbol::Linkage linkage, bool isExtern,
+                      bool nested = false);
   void skipReference();
   Symbol &add(Symbol symbol);
   void layOutVariables();
@@ -44,7 +47,9 @@ Symbol &ModuleParser::add(Symbol value) {
   Symbol &symbol = index.symbols.emplace_back(std::move(value));
   symbol.unit = &unit();
   symbol.id = index.symbols.size();
-  if (symbol.name.empty())
+  if (symbol.nested)
+    index.nested[symbol.name.data()] = &symbol;
+  if (symbol.nested || symbol.name.empty())
     return symbol;
   auto enter = [&](Symbol *&known, bool weakYields) {
     if (!known || !known->defined)
@@ -141,9 +146,38 @@ void ModuleParser::parseFunction(Symbol::Linkage linkage) {
       skipPragma();
   }
   symbol.defined = peek().is('{');
+  const char *body = peek().at();
   const char *end = symbol.defined ? skipBraces() : take().text.end();
   symbol.text = StringRef(start, end - start);
   add(std::move(symbol));
+  parseNestedVariables(StringRef(body, end - body));
+}
+
+/// A quick test that is false for what compilers write.
+static bool mayDeclare(StringRef body, StringRef space) {
+  while (const char *found = static_cast<const char *>(
+             memmem(body.data(), body.size(), space.data(), space.size()))) {
+    if (!isAlnum(found[-1]))
+      return true;
+    body = body.drop_front(found + space.size() - body.data());
+  }
+  return false;
+}
+
+// The segment's layout must be known before any body is parsed.
+void ModuleParser::parseNestedVariables(StringRef body) {
+  if (failed() || (!mayDeclare(body, ".global") && !mayDeclare(body, ".const")))
+    return;
+  Diagnostics ignored(index.input);
+  Lexer lexer(index.input.text, body.data(), ignored);
+  for (Token::Kind previous = Token::End; lexer.peek().at() < body.end();
+       previous = lexer.take().kind)
+    if (previous != Token::Name && previous != Token::Dotted &&
+        is_contained({".global", ".const"}, lexer.peek().text)) {
+      seek(lexer.peek().at());
+      parseVariables(Symbol::Private, /*isExtern=*/false, /*nested=*/true);
+    }
+  seek(body.end());
 }
 
 // Texture and surface references fail only the kernels that use them.
@@ -152,7 +186,8 @@ void ModuleParser::skipReference() {
     take();
 }
 
-void ModuleParser::parseVariables(Symbol::Linkage linkage, bool isExtern) {
+void ModuleParser::parseVariables(Symbol::Linkage linkage, bool isExtern,
+                                  bool nested) {
   Lexer ahead = *this;
   ahead.take();
   if (is_contained({".texref", ".samplerref", ".surfref"}, ahead.peek().text))
@@ -160,14 +195,14 @@ void ModuleParser::parseVariables(Symbol::Linkage linkage, bool isExtern) {
 
   const char *at = peek().at();
   const Variable head = parseDeclarationHead();
-  bool inSegment =
-      head.space == StateSpace::Global || head.space == StateSpace::Constant;
+  bool inSegment = head.inSegment();
   if (!inSegment && head.space != StateSpace::Shared)
     error(at, "outside a function, a variable must be global, constant or "
               "shared");
   do {
     Symbol symbol{Symbol::Variable, linkage, !isExtern,
                   expect(Token::Name, "the variable's name")};
+    symbol.nested = nested;
     symbol.variable = head;
     symbol.variable.name = symbol.name;
     Dimensions dimensions = parseDimensions(symbol.variable);
@@ -251,7 +286,8 @@ void ModuleParser::link(Symbol &symbol, Initialiser &initialiser,
 
 void ModuleParser::layOutVariables() {
   erase_if(segmentVariables, [&](const auto &entry) {
-    return index.find(*entry.first->unit, entry.first->name) != entry.first;
+    const Symbol *symbol = entry.first;
+    return !symbol->nested && index.find(*symbol->unit, symbol->name) != symbol;
   });
   GlobalsLayout &layout = index.layout;
   for (Symbol *symbol : make_first_range(segmentVariables)) {
@@ -292,6 +328,8 @@ void ModuleParser::parse() {
 }
 
 std::string Symbol::linkName() const {
+  if (nested)
+    return (name + ".n" + Twine(id)).str();
   // nvcc gives a name of its own to each private symbol that a host can ask
   // for.
   if (linkage != Private || kind == Kernel || unit->number == 0)

@@ -41,6 +41,9 @@ struct Symbol {
   /// unusable, and leaves the rest of the module alone.
   llvm::StringRef unresolved;
 
+  /// Whether a function declares it, so that its name may not be unique.
+  bool nested = false;
+
   /// Its name, made unique among the units.
   std::string linkName() const;
 };
@@ -68,6 +71,10 @@ public:
   }
   /// What `name` means in `unit`, or null. It is a definition if there is one.
   const Symbol *find(const Unit &unit, llvm::StringRef name) const;
+  /// The global or constant variable that a function declares with this token.
+  const Symbol *findNested(llvm::StringRef name) const {
+    return nested.lookup(name.data());
+  }
   /// The functions that an indirect call can reach. The first call lexes every
   /// body, since any kernel may have stored a pointer.
   llvm::ArrayRef<const Symbol *> addressedFunctions() const;
@@ -81,6 +88,7 @@ private:
   std::deque<Unit> units;
   std::deque<Symbol> symbols;
   llvm::DenseMap<llvm::StringRef, Symbol *> exported;
+  llvm::DenseMap<const char *, const Symbol *> nested;
   llvm::MapVector<llvm::StringRef, const Symbol *> kernelsByName;
   GlobalsLayout layout;
   std::vector<const Symbol *> segment;

@@ -115,7 +115,7 @@ Parser::Dimensions Parser::parseDimensions(Variable &variable) {
   uint64_t limit = limits::scratchBytes;
   if (variable.space == StateSpace::Param)
     limit = limits::argumentBytes;
-  if (is_contained({StateSpace::Global, StateSpace::Constant}, variable.space))
+  if (variable.inSegment())
     limit = limits::globalBytes;
   if (size > limit)
     error(variable.name.data(), "'" + variable.name +
