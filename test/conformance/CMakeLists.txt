@@ -1,0 +1,7 @@
+wis_cuda_program(wis-conformance OPTIONS -Xcompiler=-fopenmp LINK cuda :libgomp.a SOURCES
+  Harness.cpp
+  Driver.cpp RuntimeDevices.cu RuntimeGraphs.cu RuntimeLaunches.cu RuntimeManaged.cu RuntimeMemory.cu
+  RuntimeStreams.cu
+)
+# The host code only checks results, so build time matters more than its speed.
+target_compile_options(wis-conformance PRIVATE -O0)

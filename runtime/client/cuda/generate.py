@@ -99,8 +99,9 @@ def definition(symbol: str, call: Call, body: str, types: list[str]) -> str:
         raise SystemExit(f"{symbol} has {len(types)} parameters")
     named = {re.split(r"[ *]", parameter)[-1] for parameter in call.parameters}
     steps = f"  Caller caller(api, {str(bool(PER_THREAD.search(symbol))).lower()});\n"
+    code = re.sub(r'"[^"]*"', "", body)
     for name, kind in IMPLICIT.items():
-        if name not in named and re.search(rf"(?<![.>])\b{name}\b", body):
+        if name not in named and re.search(rf"(?<![.>])\b{name}\b", code):
             steps += finder(kind, name)
     declared = []
     for type_, parameter in zip(types, call.parameters, strict=True):
