@@ -258,9 +258,13 @@ Error CpuTarget::emit(Module &module, const KernelShape &kernel,
   code.localBytes = kernel.localBytes;
   if (kernel.localAlignment > abi::cpu::localAlignment)
     code.localBytes += kernel.localAlignment;
+  std::string stackSymbol = (Twine("--defsym=") + abi::cpu::stackBytesSymbol +
+                             "=" + Twine(stackBytes))
+                                .str();
   // Each segment would be one more of a process's limited number of mappings.
-  return linkSharedObject(*object, {"--no-undefined", "--no-rosegment",
-                                    "-znorelro", "--strip-all"})
+  return linkSharedObject(*object,
+                          {stackSymbol.c_str(), "--no-undefined",
+                           "--no-rosegment", "-znorelro", "--strip-all"})
       .moveInto(code.image);
 }
 

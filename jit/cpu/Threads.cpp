@@ -84,6 +84,7 @@ void addEntryPoint(Function &body, bool perThread) {
       Function::Create(body.getFunctionType(), Function::ExternalLinkage,
                        perThread ? abi::cpu::threadEntry : abi::cpu::blockEntry,
                        body.getParent());
+  entry->setCallingConv(CallingConv::PreserveNone);
   entry->setDoesNotThrow();
   entry->setDoesNotReturn();
   entry->addFnAttr("no-builtins");

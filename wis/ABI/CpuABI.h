@@ -1,9 +1,8 @@
 // What kernels compiled for the host and the CPU device agree on.
 //
 // A kernel is a shared object with no undefined symbol and one entry point,
-// which runs on a stack that the device provides and never returns. Of a
-// jit::CompiledKernel, `spillBytes` bounds the stack that a thread takes, and
-// `localBytes` is the size of its local memory. The code is for x86-64-v3.
+// which runs on a stack that the device provides and never returns. The code is
+// for x86-64-v3.
 
 #ifndef WIS_ABI_CPUABI_H
 #define WIS_ABI_CPUABI_H
@@ -19,7 +18,10 @@ struct Thread;
 /// and in the same Thread. The latter makes no call but `exit`.
 constexpr const char *threadEntry = "wis_run_thread";
 constexpr const char *blockEntry = "wis_run_block";
-using Entry = void (*)(Thread *);
+using Entry = void(__attribute__((preserve_none)) *)(Thread *);
+
+/// An absolute symbol, whose value bounds the stack that a thread takes.
+constexpr const char *stackBytesSymbol = "wis_stack_bytes";
 
 constexpr unsigned namedBarriers = 16;
 

@@ -14,7 +14,7 @@ namespace wis::device::cpu {
     movq 0(%r13), %rsp
     movq 8(%r13), %rbp
     movq 24(%r13), %rax
-    movq %rax, %rdi
+    movq %rax, %r12
     jmpq *16(%r13)
   )");
 }

@@ -17,7 +17,8 @@ struct Fiber {
 
   /// Makes it start `function`, which must not return, below `stackTop`.
   template <typename T>
-  void prepare(void (*function)(T *), T *argument, uint64_t stackTop) {
+  void prepare(void(__attribute__((preserve_none)) * function)(T *),
+               T *argument, uint64_t stackTop) {
     // As after a call, which would have pushed a return address.
     stack = stackTop - sizeof(uint64_t);
     code = reinterpret_cast<uint64_t>(function);

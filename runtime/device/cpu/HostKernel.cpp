@@ -46,13 +46,14 @@ Created<Kernel> HostKernel::load(const jit::CompiledKernel &code) {
                      llvm::Twine("cannot load a kernel: ") + dlerror());
 
   void *entry = dlsym(kernel->library.get(), code.entry.c_str());
-  if (!entry)
+  void *stackBytes = dlsym(kernel->library.get(), abi::cpu::stackBytesSymbol);
+  if (!entry || !stackBytes)
     return makeError(Status::CompileFailed,
                      "the code is not a kernel for the CPU device");
 
   kernel->entry = reinterpret_cast<abi::cpu::Entry>(entry);
   kernel->perThread = code.entry == abi::cpu::threadEntry;
-  kernel->stackBytes = code.spillBytes;
+  kernel->stackBytes = addressOf(stackBytes);
   kernel->resources = {.registers = code.registers,
                        .staticSharedBytes = code.staticSharedBytes,
                        .localBytes = code.localBytes,
