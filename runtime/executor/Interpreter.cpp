@@ -161,15 +161,17 @@ llvm::Error Interpreter::launch(Lane &lane, Command::Launch::Reader in) {
     return error;
 
   streams.gathering(lane);
-  return lane.run(params, [this, &lane, launch, handle,
-                           globals = in.getGlobals()](Lane::Bytes params) {
-    abi::LaunchHeader header = memory.launchHeader(lane.record.device);
-    header.globals = globals;
-    header.gridDim = launch.grid;
-    header.dynamicSharedBytes = launch.dynamicSharedBytes;
-    header.kernel = handle;
-    return lane.launch(launch, header, params);
-  });
+  return lane.run(
+      params, [this, &lane, launch, handle, globals = in.getGlobals(),
+               workspace = in.getGridWorkspace()](Lane::Bytes params) {
+        abi::LaunchHeader header = memory.launchHeader(lane.record.device);
+        header.globals = globals;
+        header.gridDim = launch.grid;
+        header.dynamicSharedBytes = launch.dynamicSharedBytes;
+        header.kernel = handle;
+        header.gridWorkspace = workspace;
+        return lane.launch(launch, header, params);
+      });
 }
 
 // Addresses are checked when the work runs, since memory can be unmapped while

@@ -116,7 +116,7 @@ void TenantThread::runTasks() {
 void TenantThread::waitForWork() {
   // A client that waits for the device sends more as soon as that is over.
   auto ready = [&] { return hasWork(); };
-  Clock::duration limit = spinLimit(sharesCores);
+  Clock::duration limit = sharesCores ? cpuDeviceSpin : 4ms;
   if (spinUntil(
           limit,
           [&] { return ready() || !interpreter.streams.signalPending(); }) &&

@@ -39,6 +39,8 @@ struct LaunchCommand {
   /// The address of the module's variables, or zero.
   uint64_t globals = 0;
   llvm::ArrayRef<std::byte> params;
+  /// As in abi::LaunchHeader.
+  uint64_t gridWorkspace = 0;
 };
 
 /// The most that one `write` can carry.

@@ -33,6 +33,7 @@ struct Command {
       cooperative @10 :Bool;
       globals @11 :UInt64;
       params @12 :Data;
+      gridWorkspace @30 :UInt64;
     }
     copy :group {
       to @13 :Strided;

@@ -25,8 +25,9 @@ fs::path installRoot() {
   dladdr1(reinterpret_cast<void *>(&installRoot), &symbol,
           reinterpret_cast<void **>(&object), RTLD_DL_LINKMAP);
   // The loader gives the program itself no name.
-  const char *file = *object->l_name ? object->l_name : "/proc/self/exe";
-  return fs::weakly_canonical(file).parent_path().parent_path();
+  fs::path file = *object->l_name ? fs::weakly_canonical(object->l_name)
+                                  : fs::read_symlink("/proc/self/exe");
+  return file.parent_path().parent_path();
 }
 
 fs::path stateFolder() {

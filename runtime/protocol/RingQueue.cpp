@@ -90,6 +90,7 @@ public:
       out.setDynamicSharedBytes(launch.dynamicSharedBytes);
       out.setCooperative(launch.cooperative);
       out.setGlobals(launch.globals);
+      out.setGridWorkspace(launch.gridWorkspace);
       out.setParams(asData(launch.params));
     });
   }
@@ -271,7 +272,9 @@ private:
   void wait(Progress &progress, Ticket ticket) const {
     auto over = [&] { return progress.done.load() >= ticket || lost(); };
     Clock::time_point start = Clock::now();
-    if (spinUntil(spinLimit(sharesCores), over))
+    // NVIDIA's driver spins for the whole wait, and waking from a sleep would
+    // cost a large copy several percent.
+    if (spinUntil(sharesCores ? cpuDeviceSpin : 100ms, over))
       return;
     // A kernel that faulted has a moment to end, so that its output is whole.
     std::optional<Clock::time_point> deadline;

@@ -12,9 +12,7 @@ using Clock = std::chrono::steady_clock;
 
 /// On the CPU device a waiter that spins takes a core from the kernel that it
 /// waits for, so it gives up sooner.
-constexpr Clock::duration spinLimit(bool sharesCores) {
-  return std::chrono::microseconds(sharesCores ? 20 : 4000);
-}
+constexpr Clock::duration cpuDeviceSpin = std::chrono::microseconds(20);
 
 /// Polls `ready` for at most `limit`. After a launch's round trip it lets other
 /// threads have the core between polls, so that few cores serve many tenants.

@@ -38,8 +38,11 @@ struct alignas(64) LaunchHeader {
   uint32_t dynamicSharedBytes;
   /// The tenant's handle of the kernel, for the ErrorRecord.
   uint32_t kernel;
+  /// In a cooperative launch, memory of the tenant's for the grid's barrier.
+  /// Otherwise zero.
+  uint64_t gridWorkspace;
 };
-static_assert(sizeof(LaunchHeader) == 64);
+static_assert(sizeof(LaunchHeader) == 128);
 
 /// The most bytes of parameters that a kernel may have.
 constexpr uint32_t maxParamBytes = 32764 - sizeof(LaunchHeader);
