@@ -8,6 +8,7 @@ struct Request {
   target @0 :Text;
   fence @1 :Bool;
   blob @2 :Data;  # Absent when only the toolchain is asked for.
+  lineInfo @3 :Bool;
 }
 
 struct Reply {

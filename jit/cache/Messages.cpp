@@ -40,6 +40,7 @@ Request readRequest(schema::Request::Reader in) {
   Request request;
   request.options.target = in.getTarget();
   request.options.fence = in.getFence();
+  request.options.lineInfo = in.getLineInfo();
   if (in.hasBlob())
     request.blob = asString(in.getBlob());
   return request;
@@ -69,9 +70,10 @@ std::string encode(const Request &request) {
   capnp::MallocMessageBuilder message;
   auto out = message.initRoot<schema::Request>();
   // Binding every member makes a new one that is not encoded a compile error.
-  const auto &[target, fence] = request.options;
+  const auto &[target, fence, lineInfo] = request.options;
   out.setTarget(target);
   out.setFence(fence);
+  out.setLineInfo(lineInfo);
   if (request.blob)
     out.setBlob(asData(*request.blob));
   return flatten(message);

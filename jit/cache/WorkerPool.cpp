@@ -115,16 +115,7 @@ private:
 };
 
 WorkerPool::WorkerPool(CompileService::Config config)
-    : config(std::move(config)) {
-  // The janitor must not take a signal that the server blocks later on.
-  sigset_t all;
-  sigset_t before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
-  janitor = std::jthread(
-      [this](const std::stop_token &stop) { endIdleWorkers(stop); });
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
-}
+    : config(std::move(config)) {}
 
 WorkerPool::~WorkerPool() = default;
 
@@ -164,6 +155,10 @@ std::unique_ptr<WorkerPool::Process> WorkerPool::acquire() {
   std::unique_lock lock(mutex);
   changed.wait(lock, [&] { return busy < config.workers; });
   ++busy;
+  // Not in the constructor, since the server may yet fork or block signals.
+  if (!janitor.joinable())
+    janitor = std::jthread(
+        [this](const std::stop_token &stop) { endIdleWorkers(stop); });
   if (idle.empty())
     return nullptr;
   std::unique_ptr<Process> worker = std::move(idle.back());

@@ -159,6 +159,16 @@ TEST_CASE_METHOD(Fixture, "a worker inherits no descriptor or blocked signal") {
   CHECK(blocking.get().code.image == "a");
 }
 
+TEST_CASE_METHOD(Fixture, "an unused service has no thread to lose in a fork") {
+  auto threads = [] {
+    return std::distance(std::filesystem::directory_iterator("/proc/self/task"),
+                         {});
+  };
+  auto before = threads();
+  restart();
+  CHECK(threads() <= before);
+}
+
 TEST_CASE_METHOD(Fixture, "a busy worker ends when the server dies") {
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   pid_t server = fork();
