@@ -39,3 +39,5 @@ add_subdirectory(tools)
 add_subdirectory(examples)
 add_subdirectory(bench)
 add_subdirectory(test)
+
+include(cmake/Install.cmake)
