@@ -1,5 +1,7 @@
-wis_cuda_program(wis-conformance OPTIONS -Xcompiler=-fopenmp LINK cuda :libgomp.a SOURCES
-  Harness.cpp
+wis_cuda_program(wis-conformance PTX 80 OPTIONS --extended-lambda -Xcompiler=-fopenmp
+  LINK cuda :libgomp.a SOURCES
+  Harness.cpp PtxModule.cpp
+  Arithmetic.cu Bursts.cu Calls.cu Faults.cpp Instructions.cpp Memory.cu Synchronisation.cu
   Driver.cpp RuntimeDevices.cu RuntimeGraphs.cu RuntimeLaunches.cu RuntimeManaged.cu RuntimeMemory.cu
   RuntimeStreams.cu
 )
