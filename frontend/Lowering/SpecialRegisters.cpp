@@ -1,7 +1,6 @@
-// PTX's special registers. WIS launches no clusters, so each block is a
-// cluster of one.
+#include "frontend/Lowering/SpecialRegisters.h"
 
-#include "frontend/Lowering/Instruction.h"
+#include "frontend/Lowering/Builder.h"
 
 namespace wis::frontend {
 namespace {
@@ -69,10 +68,9 @@ constexpr SpecialRegister table[] = {
     {"%cluster_nctarank", fixed<1>},
     {"%is_explicit_cluster",
      [](Builder &builder, unsigned) { return builder.boolean(false); }},
-    // Cooperative groups read these to learn that the launch is not
-    // cooperative.
-    {"%envreg1", fixed<0>},
-    {"%envreg2", fixed<0>},
+    // Cooperative groups find the grid's barrier through these.
+    {"%envreg1", special<Special::GridWorkspaceHigh>},
+    {"%envreg2", special<Special::GridWorkspaceLow>},
 };
 
 } // namespace

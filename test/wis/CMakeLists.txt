@@ -1,5 +1,5 @@
 wis_unit_test(wis-expansion-test
-  SOURCES ExpansionTest.cpp FloatExpansionTest.cpp Machine.cpp RuntimeTest.cpp
+  SOURCES ExpansionTest.cpp FloatExpansionTest.cpp Machine.cpp MatrixExpansionTest.cpp RuntimeTest.cpp
   LINK WISTransforms)
 
 wis_unit_test(wis-blob-test SOURCES BlobTest.cpp LINK WISBlob WISBlobSchema)

@@ -1,4 +1,4 @@
-// The integer, memory, subgroup and matrix expansions against models that
+// The integer, memory and subgroup expansions against models that
 // follow the ops' descriptions bit by bit.
 
 #include "test/wis/Machine.h"
@@ -165,6 +165,47 @@ TEST_CASE("an asynchronous copy fills up with zeros") {
   }
 }
 
+TEST_CASE("a bulk copy moves whole units of 16 bytes") {
+  Machine machine("wis.bulk_copy shared %0, global %1, %2 : i32, i64",
+                  {"i32", "i64", "i32"}, {});
+  std::fill_n(&machine.memory[0], 128, 0xff);
+  for (unsigned size : {0, 16, 70}) {
+    machine.run({{256}, {0}, {size}}, 1);
+    CHECK(std::ranges::count(machine.memory, 0xff) == 128 + size / 16 * 16);
+  }
+}
+
+TEST_CASE("a phase ends with its last arrival or its last byte") {
+  Machine init("wis.tx_barrier_init %0, %1", {"i32", "i32"}, {});
+  init.run({{8}, {3}}, 1);
+  struct Step {
+    std::string drop;
+    uint32_t arrivals;
+    int32_t bytes;
+    unsigned pending;
+    bool ends;
+  };
+  const Step steps[] = {{"", 1, 0, 3, false},     {"", 2, 0, 2, true},
+                        {"", 0, -64, 3, false},   {"", 3, 96, 3, false},
+                        {"", 0, 0, 0, false},     {"", 0, -32, 0, true},
+                        {"drop", 1, 0, 3, false}, {"", 2, -16, 2, false},
+                        {"", 0, 16, 0, true},     {"", 2, 0, 2, true}};
+  Machine test("wis.tx_barrier_test %0, %1", {"i32", "i1"}, {"i1"});
+  test.memory = init.memory;
+  unsigned phase = 0;
+  for (const Step &step : steps) {
+    Machine arrive("wis.tx_barrier_arrive " + step.drop + " %0, %1, %2",
+                   {"i32", "i32", "i32"}, {"i1", "i32"});
+    arrive.memory = test.memory;
+    auto before = arrive.run({{8}, {step.arrivals}, {uint32_t(step.bytes)}}, 1);
+    CHECK(unsigned(before[0][0]) == phase % 2);
+    CHECK(unsigned(before[1][0]) == step.pending);
+    test.memory = arrive.memory;
+    CHECK(bool(test.run({{8}, before[0]}, 1)[0][0]) == step.ends);
+    phase += step.ends;
+  }
+}
+
 TEST_CASE("shuffles find their source") {
   std::mt19937 random(3);
   for (std::string mode : {"index", "up", "down", "xor"}) {
@@ -231,137 +272,4 @@ TEST_CASE("subgroup ops see only the lanes that are there") {
   auto elected =
       Machine("wis.elect %0", {"i32"}, {"i32", "i1"}).run({Lanes(3, 7)}, 3);
   CHECK(words(elected[1]) == Words{1, 0, 0});
-}
-
-TEST_CASE("tiles move between shared memory and lanes") {
-  // Rows lie backwards, 32 bytes apart.
-  auto rowAddress = [](unsigned row) { return 2048 - 32 * row; };
-  Words rows = eachLane(lanes, rowAddress);
-  Lanes addresses(rows.begin(), rows.end());
-  for (std::string transposed : {"", "transposed "}) {
-    Machine load("wis.matrix_load " + transposed + "%0 : i32, i32", {"i32"},
-                 {"i32", "i32"});
-    for (uint16_t row = 0; row < 16; ++row)
-      for (uint16_t column = 0; column < 8; ++column)
-        load.write<uint16_t>(rowAddress(row) + 2 * column, row << 8 | column);
-    auto tiles = load.run({addresses}, lanes);
-    CHECK(words(tiles[1]) == eachLane(lanes, [&](unsigned lane) {
-            auto element = [&](unsigned row, unsigned column) {
-              return transposed.empty() ? (8 + row) << 8 | column
-                                        : (8 + column) << 8 | row;
-            };
-            return element(lane / 4, lane % 4 * 2) |
-                   element(lane / 4, lane % 4 * 2 + 1) << 16;
-          }));
-
-    Machine store("wis.matrix_store " + transposed + "%0, %1, %2",
-                  {"i32", "i32", "i32"}, {});
-    store.run({addresses, tiles[0], tiles[1]}, lanes);
-    CHECK(bool(store.memory == load.memory));
-  }
-}
-
-namespace {
-
-struct ElementType {
-  std::string name, held;
-  unsigned width;
-  /// The bits of a small whole number.
-  std::function<uint64_t(int)> encode;
-};
-
-/// For formats that are the top bits of an IEEE one with another bias.
-std::function<uint64_t(int)> floatEncoder(unsigned exponentBits,
-                                          unsigned width) {
-  return [=](int value) -> uint64_t {
-    if (value == 0)
-      return 0;
-    uint64_t size = std::abs(value), top = std::bit_width(size) - 1;
-    unsigned fractionBits = width - 1 - exponentBits;
-    uint64_t exponent = top + (1 << (exponentBits - 1)) - 2;
-    return uint64_t{value < 0} << (width - 1) |
-           ((exponent << fractionBits) + (size << (fractionBits - top)));
-  };
-}
-
-/// Registers of `rows` by `columns` elements, in blocks of 8 rows that run down
-/// first. A lane has `run` neighbouring elements of each block.
-std::vector<Lanes> spread(const ElementType &type, unsigned rows,
-                          unsigned columns, unsigned run,
-                          const std::function<int(unsigned, unsigned)> &at) {
-  unsigned perRegister = std::max(32 / type.width, 1U);
-  std::vector<Lanes> registers(rows * columns / lanes / perRegister,
-                               Lanes(lanes));
-  for (unsigned row = 0; row < rows; ++row)
-    for (unsigned column = 0; column < columns; ++column) {
-      unsigned block = column / (4 * run) * (rows / 8) + row / 8;
-      unsigned index = block * run + column % run;
-      Bits bits = type.encode(at(row, column)) & ((Bits(1) << type.width) - 1);
-      registers[index / perRegister][row % 8 * 4 + column / run % 4] |=
-          bits << (index % perRegister * type.width);
-    }
-  return registers;
-}
-
-} // namespace
-
-TEST_CASE("mma multiplies matrices") {
-  auto whole = [](int value) { return value; };
-  const ElementType f16{"f16", "i32", 16, floatEncoder(5, 16)},
-      bf16{"bf16", "i32", 16, floatEncoder(8, 16)},
-      tf32{"tf32", "i32", 32, floatEncoder(8, 32)},
-      f32{"f32", "f32", 32, floatEncoder(8, 32)},
-      f64{"f64", "f64", 64, floatEncoder(11, 64)},
-      e4m3{"e4m3", "i32", 8, floatEncoder(4, 8)},
-      e5m2{"e5m2", "i32", 8, floatEncoder(5, 8)}, s8{"s8", "i32", 8, whole},
-      s4{"s4", "i32", 4, whole}, s32{"s32", "i32", 32, whole};
-  struct Form {
-    unsigned m, k;
-    ElementType a, b, c;
-  };
-  const Form forms[] = {{16, 16, f16, f16, f32},   {16, 8, f16, f16, f16},
-                        {16, 16, bf16, bf16, f32}, {16, 8, tf32, tf32, f32},
-                        {8, 4, f64, f64, f64},     {16, 16, f64, f64, f64},
-                        {16, 32, e4m3, e5m2, f32}, {8, 16, s8, s8, s32},
-                        {16, 32, s8, s8, s32},     {16, 64, s4, s4, s32}};
-  for (const Form &form : forms) {
-    auto a = [](unsigned i, unsigned k) {
-      return int((i * 5 + k * k / 3) % 7) - 3;
-    };
-    auto b = [](unsigned j, unsigned k) {
-      return int((j * j + k * j / 2 + k) % 5) - 1;
-    };
-    auto c = [](unsigned i, unsigned j) { return int(i * 8 + j); };
-    auto d = [&](unsigned i, unsigned j) {
-      int sum = c(i, j);
-      for (unsigned k = 0; k < form.k; ++k)
-        sum += a(i, k) * b(j, k);
-      return sum;
-    };
-    std::vector<Lanes> args;
-    std::vector<std::string> inputs;
-    std::string operands, inputList, resultList;
-    auto append = [&](const ElementType &type, const std::vector<Lanes> &more) {
-      for (const Lanes &held : more) {
-        operands += (args.empty() ? "%" : ", %") + std::to_string(args.size());
-        inputList += (args.empty() ? "" : ", ") + type.held;
-        inputs.push_back(type.held);
-        args.push_back(held);
-      }
-    };
-    unsigned run = std::max(32 / form.a.width, 1U);
-    append(form.a, spread(form.a, form.m, form.k, run, a));
-    append(form.b, spread(form.b, 8, form.k, run, b));
-    append(form.c, spread(form.c, form.m, 8, 2, c));
-    std::vector<Lanes> expected = spread(form.c, form.m, 8, 2, d);
-    for (size_t i = 0; i < expected.size(); ++i)
-      resultList += (i ? ", " : "") + form.c.held;
-    std::string op = "wis.mma m " + std::to_string(form.m) + " k " +
-                     std::to_string(form.k) + " " + form.a.name + " " +
-                     form.b.name + " " + form.c.name + " (" + operands +
-                     ") : (" + inputList + ") -> (" + resultList + ")";
-    INFO(op);
-    CHECK(bool(Machine(op, inputs, std::vector(expected.size(), form.c.held))
-                   .run(args, lanes) == expected));
-  }
 }

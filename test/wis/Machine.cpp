@@ -285,7 +285,7 @@ private:
         atomic && atomic.getCombiner() == Combiner::Add)
       return {update(op, x[0],
                      [&](Bits old, size_t lane) { return old + x[1][lane]; })};
-    if (llvm::isa<SubgroupSyncOp>(op))
+    if (llvm::isa<SubgroupSyncOp, SleepOp>(op))
       return {};
     if (auto shuffle = dyn_cast<ShuffleOp>(op);
         shuffle && shuffle.getMode() == Shuffle::Index && x[3][0] == 31)

@@ -93,6 +93,21 @@ TEST_CASE("the first fault is recorded") {
   CHECK(launch.read<ErrorRecord>(recordAt).kernel == 77);
 }
 
+TEST_CASE("special registers come from the header") {
+  Launch launch(kernel(R"(
+    %0 = wis.special grid_workspace_low
+    %1 = wis.special grid_workspace_high
+    %2 = wis.special grid_dim_z
+    %3 = wis.special total_shared_bytes
+    wis.store shared %zero, %0, %1, %2, %3 : i32, i32, i32, i32, i32
+    wis.return)"));
+  launch.header.gridWorkspace = 0x200000001;
+  launch.header.gridDim = {9, 9, 3};
+  launch.header.dynamicSharedBytes = 4;
+  launch({});
+  CHECK(launch.read<std::array<uint32_t, 4>>(0) == std::array{1U, 2U, 3U, 4U});
+}
+
 TEST_CASE("print writes records around the ring, and drops what does not fit") {
   Launch launch(kernel(R"(
     %count = wis.print %a, %b

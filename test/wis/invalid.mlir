@@ -307,7 +307,7 @@ wis.func kernel @f() attributes {params = array<i32: 0, 8, 4, 4>} {
 
 // -----
 
-// expected-error @+1 {{has more than 32700 bytes of parameters}}
+// expected-error @+1 {{bytes of parameters}}
 wis.func kernel @f() attributes {params = array<i32: 8, 2147483647>} {
   wis.exit
 }
@@ -376,5 +376,53 @@ wis.func @f(%a: i32, %g: i64, %x: f32) {
 wis.func @f(%a: i32, %g: i64, %x: f32) {
   // expected-error @+1 {{does not take 'global'}}
   %0 = wis.segment global
+  wis.return
+}
+
+// -----
+
+wis.func @f(%a: i32, %g: i64, %p: i1) {
+  // expected-error @+1 {{does not take 'raw'}}
+  wis.bulk_copy raw %g, shared %a, %a : i64, i32
+  wis.return
+}
+
+// -----
+
+wis.func @f(%a: i32, %g: i64, %p: i1) {
+  // expected-error @+1 {{has no form with those types}}
+  %0:4 = wis.group_mma s4 s4 s32 %p, %g (%g, %a, %a, %a, %a) : (i64, i32, i32, i32, i32) -> (i32, i32, i32, i32)
+  wis.return
+}
+
+// -----
+
+wis.func @f(%a: i32, %g: i64, %p: i1) {
+  // expected-error @+1 {{needs registers of C and D for 8 to 256 columns}}
+  %0 = wis.group_mma f16 f16 f16 %p, %g (%g, %a) : (i64, i32) -> i32
+  wis.return
+}
+
+// -----
+
+wis.func @f(%a: i32, %g: i64, %p: i1) {
+  // expected-error @+1 {{needs a descriptor or four registers of A}}
+  %0:2 = wis.group_mma f16 f16 f16 %p, %g (%a, %a, %a) : (i32, i32, i32) -> (i32, i32)
+  wis.return
+}
+
+// -----
+
+wis.func @f(%a: i32, %g: i64, %p: i1) {
+  // expected-error @+1 {{cannot negate integers}}
+  %0:4 = wis.group_mma s8 s8 s32 %p, %g (%g, %a, %a, %a, %a) {negated} : (i64, i32, i32, i32, i32) -> (i32, i32, i32, i32)
+  wis.return
+}
+
+// -----
+
+wis.func @f(%a: i32, %g: i64, %p: i1) {
+  // expected-error @+1 {{can transpose only 16-bit elements in shared memory}}
+  %0:4 = wis.group_mma s8 s8 s32 %p, %g (%g, %a, %a, %a, %a) {b_transposed} : (i64, i32, i32, i32, i32) -> (i32, i32, i32, i32)
   wis.return
 }

@@ -109,6 +109,7 @@ module {
     wis.async_copy %1, %g, %n size 16 global_level
     wis.async_commit
     wis.async_wait 1
+    wis.bulk_copy shared %1, global %g, %n : i32, i64
     wis.return
   }
 
@@ -120,6 +121,9 @@ module {
     wis.barrier %n threads %0 aligned
     wis.barrier_arrive %n threads %0
     %2 = wis.barrier_reduce count %p, %n aligned
+    wis.tx_barrier_init %n, %0
+    %parity, %pending = wis.tx_barrier_arrive drop %n, %0, %2
+    %ended = wis.tx_barrier_test %n, %parity
     wis.subgroup_sync %n
     %3 = wis.active_mask
     %value, %valid = wis.shuffle xor %3, %n, %0, %2
@@ -134,6 +138,7 @@ module {
     %10 = wis.matrix_transpose %n
     %11:2 = wis.mma m 8 k 4 f64 f64 f64(%x, %x, %x, %x) : (f64, f64, f64, f64) -> (f64, f64)
     %12:2 = wis.mma m 8 k 16 s8 u8 s32 saturate(%n, %n, %n, %n) : (i32, i32, i32, i32) -> (i32, i32)
+    %13:2 = wis.group_mma f16 f16 f16 %p, %1(%1, %n, %n) {a_transposed, b_transposed, negated} : (i64, i32, i32) -> (i32, i32)
     wis.return
   }
 

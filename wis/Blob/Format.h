@@ -75,7 +75,13 @@ constexpr llvm::StringLiteral attributeKeys[] = {"function_type",
                                                  "bType",
                                                  "cType",
                                                  "saturate",
-                                                 "source_architecture"};
+                                                 "source_architecture",
+                                                 "targetSpace",
+                                                 "sourceSpace",
+                                                 "drop",
+                                                 "negated",
+                                                 "a_transposed",
+                                                 "b_transposed"};
 
 /// The low two bits of an op's first number say how its location follows from
 /// the one before.

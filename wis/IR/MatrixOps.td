@@ -64,4 +64,36 @@ def WIS_MmaOp : WIS_Op<"mma", 163, [Collective]> {
   let hasVerifier = 1;
 }
 
+def WIS_GroupMmaOp : WIS_Op<"group_mma", 164, [Collective]> {
+  let summary = "Multiply matrices from shared memory, in four subgroups";
+  let description = [{
+    `D = A * B`, with the product `negated` if it is of floats, plus C if `accumulate`. A has 64
+    rows of 32 bytes, and subgroup S computes the 16 rows from `16 * (S % 4)` on. The results give
+    the number of columns, 8 to 256: each 8 of them are a `wis.mma` with `m` 16, which also fixes
+    the types and the arithmetic.
+
+    `b` is a descriptor of a matrix in shared memory, as for PTX's `wgmma`. `registers` is A, as one
+    descriptor or as the four registers of `wis.mma`, and then C. A matrix of 16-bit elements in
+    shared memory may be transposed, so that `k` is its slow dimension. The product is done when the
+    op is.
+  }];
+  let arguments = (ins I1:$accumulate, I64:$b, Variadic<AnyTypeOf<[I32, I64, F32]>>:$registers,
+                       WIS_Element:$aType, WIS_Element:$bType, WIS_Element:$cType,
+                       UnitAttr:$saturate, UnitAttr:$negated, UnitAttr:$a_transposed,
+                       UnitAttr:$b_transposed);
+  let results = (outs Variadic<AnyTypeOf<[I32, F32]>>:$d);
+  let assemblyFormat = [{
+    $aType $bType $cType $accumulate `,` $b `(` $registers `)` attr-dict `:`
+    functional-type($registers, $d)
+  }];
+  let members = [{
+    ::mlir::OperandRange getA() { return getRegisters().drop_back(getNumResults()); }
+    ::mlir::OperandRange getC() { return getRegisters().take_back(getNumResults()); }
+    unsigned getK() { return 256 / bitWidth(getAType()); }
+    /// The results for each 8 columns.
+    unsigned getRegistersPerTile() { return bitWidth(getCType()) / 8; }
+  }];
+  let hasVerifier = 1;
+}
+
 #endif // WIS_IR_MATRIXOPS_TD

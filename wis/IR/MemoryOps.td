@@ -234,4 +234,20 @@ def WIS_AsyncWaitOp : WIS_Op<"async_wait", 112> {
   let assemblyFormat = "$pending attr-dict";
 }
 
+def WIS_BulkCopyOp : WIS_Op<"bulk_copy", 113> {
+  let summary = "Copy a run of bytes";
+  let description = [{
+    Copies `size` bytes, rounded down to a multiple of 16, as weak accesses in any order. Each space
+    is global or shared, and both addresses are aligned to 16 bytes. The copy is done when the op
+    is.
+  }];
+  let arguments = (ins WIS_Space:$targetSpace, WIS_Word:$target, WIS_Space:$sourceSpace,
+                       WIS_Word:$source, I32:$size);
+  let assemblyFormat = [{
+    $targetSpace $target `,` $sourceSpace $source `,` $size attr-dict `:` type($target) `,`
+    type($source)
+  }];
+  let hasVerifier = 1;
+}
+
 #endif // WIS_IR_MEMORYOPS_TD

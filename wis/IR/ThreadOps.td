@@ -18,7 +18,8 @@ def WIS_Special : WIS_Enum<"Special", "a special register", [
   ["GridDimX", "grid_dim_x"], ["GridDimY", "grid_dim_y"], ["GridDimZ", "grid_dim_z"],
   ["LaneId", "lane_id"], ["SubgroupId", "subgroup_id"], ["ProcessorId", "processor_id"],
   ["ProcessorCount", "processor_count"], ["DynamicSharedBytes", "dynamic_shared_bytes"],
-  ["TotalSharedBytes", "total_shared_bytes"]]>;
+  ["TotalSharedBytes", "total_shared_bytes"], ["GridWorkspaceLow", "grid_workspace_low"],
+  ["GridWorkspaceHigh", "grid_workspace_high"]]>;
 
 def WIS_SpecialOp : WIS_Op<"special", 128, [Pure]> {
   let summary = "Read a special register";
@@ -26,7 +27,8 @@ def WIS_SpecialOp : WIS_Op<"special", 128, [Pure]> {
     Block ids and the grid are those that the program asked for, however the server splits the
     launch. `lane_id` and `subgroup_id` are the linear thread id modulo and over 32.
     `processor_id` names the processor that ran the block at some time, and is less than
-    `processor_count`.
+    `processor_count`. The grid workspace is the global address of the grid's barrier in a
+    cooperative launch, and otherwise zero.
   }];
   let arguments = (ins WIS_Special:$which);
   let results = (outs I32:$result);
@@ -85,6 +87,40 @@ def WIS_BarrierReduceOp : WIS_Op<"barrier_reduce", 133, [Collective]> {
   let arguments = !con((ins WIS_Tally:$tally, I1:$predicate), barrierArgs);
   let results = (outs I32:$result);
   let assemblyFormat = !strconcat("$tally $predicate `,` ", barrierFormat);
+}
+
+def WIS_TxBarrierInitOp : WIS_Op<"tx_barrier_init", 143> {
+  let summary = "Set up a transaction barrier";
+  let description = [{
+    The barrier is 8 aligned bytes of shared memory with unspecified contents. It works in phases,
+    from phase 0 on. A phase ends when `arrivals` (1 to 2^20 - 1) have been counted and no bytes are
+    outstanding. If a count leaves its range, later results of that barrier are unspecified.
+  }];
+  let arguments = (ins I32:$address, I32:$arrivals);
+  let assemblyFormat = "$address `,` $arrivals attr-dict";
+}
+
+def WIS_TxBarrierArriveOp : WIS_Op<"tx_barrier_arrive", 144> {
+  let summary = "Count arrivals and bytes at a transaction barrier";
+  let description = [{
+    In one step, with release order in the block, counts `arrivals` and adds the signed `bytes` to
+    those outstanding (under 2^20 in magnitude). Either may be zero. With `drop`, later phases
+    expect `arrivals` fewer. Gives the phase's parity and the arrivals that it lacked before.
+  }];
+  let arguments = (ins I32:$address, I32:$arrivals, I32:$bytes, UnitAttr:$drop);
+  let results = (outs I1:$parity, I32:$pending);
+  let assemblyFormat = "(`drop` $drop^)? $address `,` $arrivals `,` $bytes attr-dict";
+}
+
+def WIS_TxBarrierTestOp : WIS_Op<"tx_barrier_test", 145> {
+  let summary = "Whether a phase of a transaction barrier has ended";
+  let description = [{
+    True, with acquire order in the block, if the present phase's parity is not `parity`. It may
+    let other threads run before it says no.
+  }];
+  let arguments = (ins I32:$address, I1:$parity);
+  let results = (outs I1:$result);
+  let assemblyFormat = "$address `,` $parity attr-dict";
 }
 
 class WIS_SubgroupOp<string mnemonic, int number, string brief, string text>

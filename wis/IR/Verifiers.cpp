@@ -222,6 +222,15 @@ LogicalResult AsyncCopyOp::verify() {
                  "copies 4, 8 or 16 bytes");
 }
 
+LogicalResult BulkCopyOp::verify() {
+  for (auto [space, address] : {std::pair(getTargetSpace(), getTarget()),
+                                std::pair(getSourceSpace(), getSource())})
+    if (failed(verifyOneOf(*this, space, {Space::Global, Space::Shared})) ||
+        failed(verifyAddress(*this, space, address)))
+      return failure();
+  return success();
+}
+
 //===----------------------------------------------------------------------===//
 // Subgroups and matrices
 //===----------------------------------------------------------------------===//
@@ -245,7 +254,8 @@ LogicalResult MatrixStoreOp::verify() {
   return verifyTiles(*this, getTiles().size());
 }
 
-static bool isMmaForm(MmaOp op) {
+template <typename Op>
+static bool isMmaForm(Op op, unsigned m) {
   using enum Element;
   struct Form {
     /// A and B each have one of these types.
@@ -266,13 +276,13 @@ static bool isMmaForm(MmaOp op) {
            std::array inputs = {form.input, form.otherInput};
            return llvm::is_contained(inputs, op.getAType()) &&
                   llvm::is_contained(inputs, op.getBType()) &&
-                  op.getCType() == form.accumulator && op.getM() == form.m &&
+                  op.getCType() == form.accumulator && m == form.m &&
                   op.getK() >= form.leastK && op.getK() <= form.mostK;
          });
 }
 
 LogicalResult MmaOp::verify() {
-  if (!isMmaForm(*this))
+  if (!isMmaForm(*this, getM()))
     return emitOpError("has no form with that shape and those types");
   Builder builder(getContext());
   auto append = [&](SmallVector<Type> &types, unsigned elements, Element type) {
@@ -291,6 +301,30 @@ LogicalResult MmaOp::verify() {
     return success();
   return emitOpError("needs the type ")
          << builder.getFunctionType(operands, results);
+}
+
+LogicalResult GroupMmaOp::verify() {
+  unsigned width = bitWidth(getAType());
+  if (!isMmaForm(*this, 16) || width < 8 || width > 32)
+    return emitOpError("has no form with those types");
+  size_t count = getNumResults();
+  bool inF32 = getCType() == Element::F32;
+  if (count == 0 || count % getRegistersPerTile() != 0 ||
+      count > 32 * getRegistersPerTile() || getRegisters().size() <= count ||
+      !llvm::equal(getC().getTypes(), getResultTypes()) ||
+      !llvm::all_equal(getResultTypes()) || getType(0).isF32() != inF32)
+    return emitOpError("needs registers of C and D for 8 to 256 columns");
+  bool described = getA().size() == 1;
+  if ((!described && getA().size() != 4) ||
+      !llvm::all_equal(getA().getTypes()) ||
+      !getA()[0].getType().isInteger(described ? 64 : 32))
+    return emitOpError("needs a descriptor or four registers of A");
+  if (getNegated() && getCType() == Element::S32)
+    return emitOpError("cannot negate integers");
+  return require(*this,
+                 (width == 16 || (!getATransposed() && !getBTransposed())) &&
+                     (described || !getATransposed()),
+                 "can transpose only 16-bit elements in shared memory");
 }
 
 //===----------------------------------------------------------------------===//

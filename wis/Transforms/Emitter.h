@@ -128,6 +128,8 @@ public:
   /// Ends the block with a fault at the present source line.
   void fault(abi::Fault kind, Expr address);
   void faultIf(Expr condition, abi::Fault kind);
+  /// What `wis.fault` does, but the thread goes on.
+  void recordFault(Expr kind, Expr address, Expr line);
 
   /// Adds a function, under another name if that one is taken. `body` gets its
   /// arguments and gives its results.

@@ -139,9 +139,89 @@ static Exprs expand(Emitter &e, MmaOp op) {
   return d;
 }
 
+namespace {
+
+/// A matrix in shared memory, as tiles of 8 rows of 16 bytes. There are two
+/// tiles along `k`, and any number across it.
+class Descriptor {
+public:
+  Descriptor(Expr bits, bool transposed) : transposed(transposed) {
+    auto field = [&](unsigned first, unsigned count) {
+      return bits.field(first, count).resize(32);
+    };
+    start = field(0, 14) << 4;
+    leading = field(16, 14) << 4;
+    stride = field(32, 14) << 4;
+    firstPattern = field(49, 3);
+    // Modes 0 to 3 put 1, 8, 4 and 2 tiles side by side, and swizzle them.
+    sideBySideLog = -field(62, 2) & 3;
+  }
+
+  /// Reads 2 or 4 tiles. Lanes `8 * T` to `8 * T + 7` name tile T.
+  Exprs load(unsigned count, Expr across, Expr along) const {
+    Emitter &e = start.emitter();
+    Expr within = (e.i32(1) << sideBySideLog) - 1;
+    Expr offset = across * stride;
+    Expr plain = offset + along * leading;
+    if (transposed) {
+      offset = (across & within) * 16;
+      offset = offset + (across >> sideBySideLog) * leading;
+      offset = offset + along * stride;
+    } else {
+      offset = offset + along * 16;
+    }
+    Expr address = start + select(eq(sideBySideLog, 0), plain, offset);
+    address =
+        address + ((e.special(Special::LaneId) & 7) * 16 << sideBySideLog);
+    address = address ^ (((address >> 7) - firstPattern) & within) << 4;
+    return e(e.create<MatrixLoadOp>(SmallVector<Type>(count, e.getI32Type()),
+                                    address, transposed)
+                 .getTiles());
+  }
+
+private:
+  bool transposed;
+  Expr start, leading, stride, firstPattern, sideBySideLog;
+};
+
+} // namespace
+
+static Exprs expand(Emitter &e, GroupMmaOp op) {
+  Expr lane = e.special(Special::LaneId);
+  Expr low = lane.field(3, 1), high = lane >> 4;
+  Exprs a = e(op.getA());
+  if (a.size() == 1) {
+    Expr across = (e.special(Special::SubgroupId) & 3) * 2 + low;
+    a = Descriptor(a[0], op.getATransposed()).load(4, across, high);
+  }
+  if (op.getNegated()) {
+    unsigned width = bitWidth(op.getAType());
+    APInt signs = APInt::getSplat(32, APInt::getSignMask(width));
+    for (Expr &word : a)
+      word = word ^ signs.getZExtValue();
+  }
+
+  Descriptor matrixB(e(op.getB()), op.getBTransposed());
+  unsigned size = op.getRegistersPerTile(), tiles = op.getNumResults() / size;
+  Exprs b, d;
+  for (unsigned tile = 0; tile < tiles; ++tile) {
+    if (tile % 2 == 0)
+      b = matrixB.load(tile + 1 < tiles ? 4 : 2, high + tile, low);
+    Exprs registers = a;
+    llvm::append_range(registers, ArrayRef(b).slice(tile % 2 * 2, 2));
+    for (Expr c : e(op.getC().slice(tile * size, size)))
+      registers.push_back(select(e(op.getAccumulate()), c, 0));
+    d.append(e(e.create<MmaOp>(SmallVector<Type>(size, op.getType(0)),
+                               values(registers), 16, op.getK(), op.getAType(),
+                               op.getBType(), op.getCType(), op.getSaturate())
+                   .getD()));
+  }
+  return d;
+}
+
 Expansion expandMatrix(Emitter &e, Operation *op) {
   return llvm::TypeSwitch<Operation *, Expansion>(op)
-      .Case<MatrixLoadOp, MatrixStoreOp, MatrixTransposeOp, MmaOp>(
+      .Case<MatrixLoadOp, MatrixStoreOp, MatrixTransposeOp, MmaOp, GroupMmaOp>(
           [&](auto op) { return expand(e, op); })
       .Default(Expansion());
 }

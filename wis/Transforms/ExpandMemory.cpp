@@ -1,4 +1,5 @@
-// Atomics from compare-and-swap, and asynchronous copies as plain ones.
+// Atomics from compare-and-swap, copies from loads and stores, and transaction
+// barriers from atomics.
 
 #include "wis/Transforms/Expand.h"
 
@@ -99,9 +100,72 @@ static Expansion expand(Emitter &e, AsyncCopyOp op) {
   return Exprs();
 }
 
+static Expansion expand(Emitter &e, BulkCopyOp op) {
+  constexpr unsigned step = 16;
+  Expr target = e(op.getTarget()), source = e(op.getSource());
+  Expr size = e(op.getSize()) & ~(step - 1);
+  e.when(ne(size, 0), [&] {
+    e.repeat(e.i32(0), [&](Exprs &done) {
+      auto words = e.create<LoadOp>(SmallVector<Type>(step / 4, e.getI32Type()),
+                                    op.getSourceSpace(),
+                                    source + done[0].resize(source.width()));
+      e.create<StoreOp>(op.getTargetSpace(),
+                        target + done[0].resize(target.width()),
+                        words.getValues());
+      done[0] = done[0] + step;
+      return done[0] < size;
+    });
+  });
+  return Exprs();
+}
+
+/// The fields of a transaction barrier, above its parity in bit 0. An arrival
+/// is one addition. Only the top field goes below zero, so none borrows.
+constexpr unsigned expectedShift = 1, pendingShift = 21, bytesShift = 43;
+constexpr unsigned countBits = 20;
+
+static Expansion expand(Emitter &e, TxBarrierInitOp op) {
+  Expr arrivals = e(op.getArrivals()).resize(64).field(0, countBits);
+  Expr word = arrivals << expectedShift;
+  e.store(Space::Shared, e(op.getAddress()), word | arrivals << pendingShift,
+          Order::Relaxed, Scope::Block);
+  return Exprs();
+}
+
+static Expansion expand(Emitter &e, TxBarrierArriveOp op) {
+  auto add = [&](Expr amount) {
+    return e.make<AtomicOp>(Combiner::Add, Space::Shared, op.getAddress(),
+                            amount, Order::AcqRel, Scope::Block);
+  };
+  Expr arrivals = e(op.getArrivals()).resize(64);
+  Expr change = e(op.getBytes()).resize(64) << bytesShift;
+  change = change - (arrivals << pendingShift);
+  if (op.getDrop())
+    change = change - (arrivals << expectedShift);
+  Expr before = add(change);
+  Expr after = before + change;
+  Expr parity = before.resize(1);
+  Expr ends = eq(after >> pendingShift, 0);
+  e.when(ends & ne(change, 0), [&] {
+    Expr expected = after >> expectedShift << pendingShift;
+    add(select(parity, expected - 1, expected | 1));
+  });
+  return Exprs{parity, before.field(pendingShift, countBits).resize(32)};
+}
+
+static Expansion expand(Emitter &e, TxBarrierTestOp op) {
+  constexpr unsigned pauseNanoseconds = 20;
+  Expr word = e.load(Space::Shared, 64, e(op.getAddress()), Order::Acquire,
+                     Scope::Block);
+  Expr ended = word.resize(1) ^ e(op.getParity());
+  e.when(~ended, [&] { e.create<SleepOp>(e.i32(pauseNanoseconds)); });
+  return Exprs{ended};
+}
+
 Expansion expandMemory(Emitter &e, Operation *op) {
   return llvm::TypeSwitch<Operation *, Expansion>(op)
-      .Case<AtomicOp, CompareSwapOp, AsyncCopyOp>(
+      .Case<AtomicOp, CompareSwapOp, AsyncCopyOp, BulkCopyOp, TxBarrierInitOp,
+            TxBarrierArriveOp, TxBarrierTestOp>(
           [&](auto op) { return expand(e, op); })
       .Case<AsyncCommitOp, AsyncWaitOp>([](auto) { return Exprs(); })
       .Default(Expansion());

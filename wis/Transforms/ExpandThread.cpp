@@ -48,6 +48,10 @@ static Expansion expand(Emitter &e, SpecialOp op) {
     return Exprs{linearThreadId(e) >> llvm::Log2_32(abi::warpSize)};
   case DynamicSharedBytes:
     return Exprs{e.header(32, offsetof(LaunchHeader, dynamicSharedBytes))};
+  case GridWorkspaceLow:
+    return Exprs{e.header(32, offsetof(LaunchHeader, gridWorkspace))};
+  case GridWorkspaceHigh:
+    return Exprs{e.header(32, offsetof(LaunchHeader, gridWorkspace) + 4)};
   default:
     return std::nullopt;
   }
@@ -58,7 +62,8 @@ static Expansion expand(Emitter &e, TrapOp) {
   return Exprs();
 }
 
-static Expansion expand(Emitter &e, FaultOp op) {
+void Emitter::recordFault(Expr kind, Expr address, Expr line) {
+  Emitter &e = *this;
   using abi::ErrorRecord;
   using abi::TenantBlock;
   Expr tenant = e.header(64, offsetof(LaunchHeader, tenant));
@@ -72,17 +77,21 @@ static Expansion expand(Emitter &e, FaultOp op) {
     };
     set(offsetof(ErrorRecord, kernel),
         e.header(32, offsetof(LaunchHeader, kernel)));
-    set(offsetof(ErrorRecord, address), e(op.getAddress()));
-    set(offsetof(ErrorRecord, line), e(op.getLine()));
+    set(offsetof(ErrorRecord, address), address);
+    set(offsetof(ErrorRecord, line), line);
     for (unsigned axis = 0; axis < 3; ++axis) {
       set(offsetof(ErrorRecord, block) + 4 * axis,
           e.special(along(Special::BlockIdX, axis)));
       set(offsetof(ErrorRecord, thread) + 4 * axis,
           e.special(along(Special::ThreadIdX, axis)));
     }
-    e.store(Space::Raw, record + offsetof(ErrorRecord, fault), e(op.getKind()),
+    e.store(Space::Raw, record + offsetof(ErrorRecord, fault), kind,
             Order::Release, Scope::System);
   });
+}
+
+static Expansion expand(Emitter &e, FaultOp op) {
+  e.recordFault(e(op.getKind()), e(op.getAddress()), e(op.getLine()));
   e.create<ExitOp>();
   return Exprs();
 }
