@@ -1,8 +1,9 @@
 #include "runtime/device/cpu/BlockScheduler.h"
 
-#include <algorithm>
 #include <bit>
 #include <chrono>
+#include <cstring>
+#include <tuple>
 
 namespace wis::device::cpu {
 
@@ -21,6 +22,17 @@ uint32_t lowest(uint32_t mask) { return std::countr_zero(mask); }
 uint32_t firstBits(uint32_t count) { return count < 32 ? bit(count) - 1 : ~0U; }
 uint32_t above(uint32_t mask, uint32_t index) {
   return mask & (~1U << index % warpSize);
+}
+
+/// The lanes whose word is `value` in the bits of `mask`.
+uint32_t lanesWith(const std::array<uint32_t, warpSize> &words, uint32_t value,
+                   uint32_t mask = ~0U) {
+  using Words = uint32_t __attribute__((ext_vector_type(warpSize)));
+  using Bits = bool __attribute__((ext_vector_type(warpSize)));
+  Words all;
+  std::memcpy(&all, words.data(), sizeof(all));
+  return std::bit_cast<uint32_t>(
+      __builtin_convertvector((all & mask) == value, Bits));
 }
 
 template <typename Function>
@@ -44,7 +56,8 @@ struct BlockScheduler::Entries {
     return &static_cast<Lane *>(thread)->fiber;
   }
   [[gnu::always_inline]] static uint64_t suspend(Thread *thread) {
-    return switchFiber(fiberOf(thread), blockOf(thread).next(thread->index));
+    return switchFiber(fiberOf(thread),
+                       blockOf(thread).next(*static_cast<Lane *>(thread)));
   }
   [[gnu::always_inline]] static uint64_t leave(Thread *thread, Outcome why) {
     return switchFiber(fiberOf(thread),
@@ -189,17 +202,23 @@ Fiber *BlockScheduler::resume(uint32_t warp, uint32_t candidates) {
   return &lanes[warp * warpSize + lane].fiber;
 }
 
-/// What runs after the thread `index`.
-[[gnu::always_inline]] inline Fiber *BlockScheduler::next(uint32_t index) {
-  uint32_t warp = index / warpSize;
-  if (uint32_t later = above(warps[warp].ready, index))
-    return resume(warp, later);
-  return nextPass(index);
+/// Mostly its neighbour runs after `lane`. As a branch, that is predicted, and
+/// the core starts on the neighbour without waiting for the masks.
+[[gnu::always_inline]] inline Fiber *BlockScheduler::next(Lane &lane) {
+  Warp &warp = warps[lane.index / warpSize];
+  uint32_t neighbour = bit(lane.index) << 1;
+  if ((warp.ready & neighbour) == 0) [[unlikely]]
+    return search(lane.index);
+  warp.ready ^= neighbour;
+  return &(&lane + 1)->fiber;
 }
 
-[[gnu::noinline]] Fiber *BlockScheduler::nextPass(uint32_t index) {
+[[gnu::noinline]] Fiber *BlockScheduler::search(uint32_t index) {
   uint32_t current = index / warpSize;
-  if (warps[current].ready == 0 && warps[current].converging != 0)
+  if (uint32_t later = above(warps[current].ready, index))
+    return resume(current, later);
+  if (warps[current].converging != 0 &&
+      (warps[current].ready == 0 || passesLeft == 1))
     releaseConverged(current);
   if (warps[current].ready != 0 && --passesLeft != 0)
     return resume(current, warps[current].ready);
@@ -281,15 +300,10 @@ void BlockScheduler::releaseIfComplete(Barrier &barrier) {
                                                       uint32_t with) {
   Warp &warp = warps[index];
   uint32_t group = with & warp.alive;
-  uint32_t differences = 0;
-  uint32_t votes = 0;
-  forEachBit(group, [&](uint32_t lane) {
-    differences |= (warp.keys[lane] & warp.alive) ^ group;
-    votes |= static_cast<uint32_t>(warp.values[lane] != 0) << lane;
-  });
-  if (differences != 0)
+  if ((group & ~lanesWith(warp.keys, group, warp.alive)) != 0)
     return;
 
+  uint32_t votes = group & ~lanesWith(warp.values, 0);
   Lane *first = &lanes[index * warpSize];
   forEachBit(group, [&](uint32_t lane) {
     uint32_t source = warp.sources[lane];
@@ -302,19 +316,20 @@ void BlockScheduler::releaseIfComplete(Barrier &barrier) {
   warp.ready |= group;
 }
 
-/// No lane is ready. Only those at the earliest place go on, since they may yet
-/// come to the later ones, unless a spinning lane may be waiting for the rest.
+/// Only the lanes at the earliest place go on, since they may yet come to the
+/// later ones, unless a lane that loops may be waiting for the rest.
 void BlockScheduler::releaseConverged(uint32_t index) {
   Warp &warp = warps[index];
   do {
-    uint32_t earliest = ~0U;
-    forEachBit(warp.converging, [&](uint32_t lane) {
-      earliest = std::min(earliest, warp.keys[lane]);
-    });
     uint32_t group = 0;
-    forEachBit(warp.converging, [&](uint32_t lane) {
-      group |= static_cast<uint32_t>(warp.keys[lane] == earliest) << lane;
-    });
+    uint32_t earliest = ~0U;
+    for (uint32_t rest = warp.converging; rest != 0;) {
+      uint32_t place = warp.keys[lowest(rest)];
+      uint32_t there = rest & lanesWith(warp.keys, place);
+      if (place < earliest)
+        std::tie(earliest, group) = std::pair(place, there);
+      rest ^= there;
+    }
     forEachBit(group, [&](uint32_t lane) {
       lanes[index * warpSize + lane].fiber.value = group;
     });

@@ -85,8 +85,8 @@ private:
 
   struct Entries;
 
-  Fiber *next(uint32_t index);
-  Fiber *nextPass(uint32_t index);
+  Fiber *next(Lane &lane);
+  Fiber *search(uint32_t index);
   Fiber *resume(uint32_t warp, uint32_t candidates);
   Fiber *interrupt(uint32_t index, Outcome why);
 
