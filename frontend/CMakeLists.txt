@@ -11,7 +11,7 @@ wis_library(WISSyntax
 
 wis_library(WISFrontend
   SOURCES Image.cpp PtxProgram.cpp
-          Lowering/Bits.cpp Lowering/Builder.cpp Lowering/Compare.cpp Lowering/Control.cpp
+          Lowering/Async.cpp Lowering/Bits.cpp Lowering/Builder.cpp Lowering/Compare.cpp Lowering/Control.cpp
           Lowering/Convert.cpp Lowering/Float.cpp Lowering/Forms.cpp Lowering/FunctionLowering.cpp
           Lowering/Instruction.cpp Lowering/Integer.cpp Lowering/Matrix.cpp Lowering/Memory.cpp
           Lowering/ModuleLowering.cpp Lowering/Registers.cpp Lowering/SpecialRegisters.cpp

@@ -20,9 +20,10 @@ constexpr uint64_t scratchBytes = uint64_t{1} << 24;
 /// The arguments of a device function, and likewise its results.
 constexpr uint64_t argumentBytes = uint64_t{1} << 15;
 constexpr uint64_t alignment = uint64_t{1} << 16;
-/// Steps that one function's SSA form may take for each byte of its text. Only
-/// thousands of registers merging at thousands of labels come near it.
-constexpr uint64_t mergeStepsPerByte = 16;
+/// Steps that one function's SSA form may take, and more for each byte of its
+/// text. Only thousands of registers merging at thousands of labels come near.
+constexpr uint64_t freeMergeSteps = 1000000;
+constexpr uint64_t mergeStepsPerByte = 4;
 
 } // namespace wis::frontend::limits
 

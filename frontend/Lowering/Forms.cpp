@@ -19,13 +19,21 @@ ArrayRef<Subject> subjects() {
       {"Synchronisation", syncForms()},
       {"Control flow", controlForms()},
       {"Matrices", matrixForms()},
+      {"Asynchronous barriers, copies and products", asyncForms()},
       {"Video", videoForms()},
   };
   return table;
 }
 
 ArrayRef<ModifierGroup> modifierGroups() {
-  static constexpr ModifierGroup table[] = {
+  static const std::string &groupShapes = *[] {
+    std::vector<std::string> shapes;
+    for (unsigned k : {8, 16, 32})
+      for (unsigned n = 8; n <= 256; n += 8)
+        shapes.push_back(".m64n" + utostr(n) + "k" + utostr(k));
+    return new std::string(join(shapes, "|"));
+  }();
+  static const ModifierGroup table[] = {
       {"BITS", ".b16|.b32|.b64"},
       {"INT", ".u16|.u32|.u64|.s16|.s32|.s64"},
       {"INT32", ".u32|.s32"},
@@ -54,6 +62,7 @@ ArrayRef<ModifierGroup> modifierGroups() {
       {"AHEAD", ".L2::64B|.L2::128B|.L2::256B"},
       {"LAYOUT", ".row|.col"},
       {"K16", ".m16n16k16|.m8n32k16|.m32n8k16"},
+      {"M64", groupShapes},
   };
   return table;
 }
@@ -61,13 +70,14 @@ ArrayRef<ModifierGroup> modifierGroups() {
 ArrayRef<Unsupported> unsupportedInstructions() {
   static constexpr Unsupported table[] = {
       {"textures and surfaces", "tex tld4 txq istypep suld sust sured suq"},
-      {"warpgroup matrix instructions", "wgmma"},
-      {"sparse matrices", "mma.sp"},
-      {"transaction barriers", "mbarrier cp.async.mbarrier"},
-      {"bulk and tensor copies",
-       "cp.async.bulk cp.reduce st.bulk tensormap fence.proxy"},
+
+      {"sparse matrices", "mma.sp wgmma.mma_async.sp"},
+
+      {"tensor maps", "cp.async.bulk.tensor cp.async.bulk.prefetch.tensor "
+                      "tensormap prefetch.tensormap fence.proxy.tensormap"},
+      {"bulk reductions and fills", "cp.reduce st.bulk"},
       {"clusters", "barrier.cluster mapa getctarank st.async red.async "
-                   "clusterlaunchcontrol fence.mbarrier_init"},
+                   "clusterlaunchcontrol"},
       {"multicast memory accesses", "multimem"},
       {"fifth-generation tensor cores", "tcgen05"},
       {"breakpoints", "brkpt"},
@@ -122,8 +132,14 @@ const StringMap<std::vector<Pattern>> &patternsByOpcode() {
   return *table;
 }
 
-bool keepsOrder(StringRef modifier) {
-  return typeNamed(modifier) || modifier == ".row" || modifier == ".col";
+/// Modifiers of one kind keep their order among themselves.
+enum Ordering : uint8_t { Free, Types, Spaces, Layouts, OrderingCount };
+
+Ordering orderingOf(StringRef modifier) {
+  return typeNamed(modifier)                        ? Types
+         : stateSpaceNamed(modifier)                ? Spaces
+         : modifier == ".row" || modifier == ".col" ? Layouts
+                                                    : Free;
 }
 
 /// Gives the tables' own copies of `modifiers` if they fit the pattern.
@@ -131,10 +147,10 @@ bool match(const Pattern &pattern, ArrayRef<StringRef> modifiers,
            SmallVectorImpl<StringRef> &matched) {
   matched.clear();
   uint32_t filled = 0;
-  size_t nextOrdered = 0;
+  std::array<size_t, OrderingCount> firstAllowed = {};
   for (StringRef modifier : modifiers) {
-    bool ordered = keepsOrder(modifier);
-    for (size_t index = ordered ? nextOrdered : 0;; ++index) {
+    Ordering ordering = orderingOf(modifier);
+    for (size_t index = firstAllowed[ordering];; ++index) {
       if (index == pattern.slots.size())
         return false;
       const Slot &slot = pattern.slots[index];
@@ -143,8 +159,8 @@ bool match(const Pattern &pattern, ArrayRef<StringRef> modifiers,
         continue;
       filled |= 1U << index;
       matched.push_back(*own);
-      if (ordered)
-        nextOrdered = index + 1;
+      if (ordering != Free)
+        firstAllowed[ordering] = index + 1;
       break;
     }
   }

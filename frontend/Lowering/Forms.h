@@ -27,7 +27,7 @@ struct Form {
 
   /// The opcodes and then the slots. A slot is modifiers and groups joined by
   /// `|`, and ends with `?` if it may stay empty. Modifiers can come in any
-  /// order, except that types and layouts keep theirs.
+  /// order, except that types, spaces and layouts keep theirs.
   llvm::StringLiteral syntax;
   /// Such as "d, a, b[, c]". Only their number is checked here.
   llvm::StringLiteral operands;
@@ -38,7 +38,7 @@ struct Form {
 /// A name for modifiers that many slots share.
 struct ModifierGroup {
   llvm::StringLiteral name;
-  llvm::StringLiteral modifiers;
+  llvm::StringRef modifiers;
 };
 
 struct Subject {
@@ -83,6 +83,7 @@ llvm::ArrayRef<Form> memoryForms();
 llvm::ArrayRef<Form> syncForms();
 llvm::ArrayRef<Form> controlForms();
 llvm::ArrayRef<Form> matrixForms();
+llvm::ArrayRef<Form> asyncForms();
 llvm::ArrayRef<Form> videoForms();
 
 } // namespace wis::frontend

@@ -165,10 +165,10 @@ isa::FuncOp FunctionLowering::run() {
   if (!hasEnded())
     emitReturn();
 
-  constexpr uint64_t freeSteps = 1 << 20;
   if (!module.diagnostics.failed() &&
-      !registers.finish(body, freeSteps + limits::mergeStepsPerByte *
-                                              symbol.text.size()))
+      !registers.finish(body,
+                        limits::freeMergeSteps +
+                            limits::mergeStepsPerByte * symbol.text.size()))
     error(function.name.data(),
           "too many registers merge at too many labels in this function");
   if (module.diagnostics.failed())

@@ -1,5 +1,6 @@
 #include "frontend/Lowering/Instruction.h"
 
+#include "frontend/Lowering/SpecialRegisters.h"
 #include "frontend/Syntax/Parser.h"
 
 using namespace mlir;
@@ -47,6 +48,15 @@ bool Instruction::expectOperands(size_t count) {
     function.error(at, "with these modifiers '" + mnemonic.opcode + "' takes " +
                            Twine(count) + " operands");
   return operands.size() == count;
+}
+
+bool Instruction::expectPolicyAfter(size_t count) {
+  bool hasPolicy = has(".L2::cache_hint");
+  if (!expectOperands(count + hasPolicy))
+    return false;
+  if (hasPolicy)
+    read(count, types::b64);
+  return true;
 }
 
 static std::string describeWidth(unsigned bits) {
@@ -210,7 +220,7 @@ ArrayRef<Operand> Instruction::elements(const Operand &operand,
   if (found.size() == count)
     return found;
   error(operand, "expected " + Twine(count) + " operands in braces");
-  static const std::array<Operand, 32> sinks = {};
+  static const std::array<Operand, 128> sinks = {};
   return ArrayRef(sinks).take_front(count);
 }
 

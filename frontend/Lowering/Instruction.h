@@ -48,6 +48,8 @@ public:
   }
   /// For forms whose count depends on a modifier. Returns whether it is right.
   bool expectOperands(size_t count);
+  /// The same, with a cache policy last if a modifier announces one.
+  bool expectPolicyAfter(size_t count);
 
   Term read(const Operand &operand, PtxType type);
   Term read(unsigned index, PtxType type) {
@@ -101,11 +103,6 @@ private:
   Term readSymbol(const Operand &operand, PtxType type);
   Term readPacked(const Operand &operand, PtxType type);
 };
-
-/// The value of `%tid.x` and the like, or null if `operand` names none.
-Term readSpecialRegister(Builder &builder, const Operand &operand);
-/// Their names, for the manual.
-std::vector<std::string> specialRegisterNames();
 
 } // namespace wis::frontend
 

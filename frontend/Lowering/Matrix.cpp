@@ -1,47 +1,12 @@
 // Matrix instructions. `wmma` leaves the layout of its fragments open, so here
 // they are rows of `mma` fragments, and it needs no ops of its own.
 
-#include "frontend/Lowering/Instruction.h"
+#include "frontend/Lowering/MatrixTypes.h"
 
 namespace wis::frontend {
 namespace {
 
 using isa::Element;
-
-struct Shape {
-  unsigned m = 0, n = 0, k = 0;
-};
-
-Shape shapeOf(Instruction &in) {
-  Shape shape;
-  for (llvm::StringRef text : in.mnemonic.modifiers)
-    if (text.consume_front(".m") && !text.consumeInteger(10, shape.m) &&
-        text.consume_front("n") && !text.consumeInteger(10, shape.n) &&
-        text.consume_front("k") && !text.consumeInteger(10, shape.k))
-      break;
-  return shape;
-}
-
-/// One for each type in the mnemonic.
-llvm::SmallVector<Element, 4> elementsOf(Instruction &in) {
-  llvm::SmallVector<Element, 4> elements;
-  for (llvm::StringRef modifier : in.mnemonic.modifiers)
-    if (std::optional<Element> element =
-            isa::symbolizeElement(modifier.substr(1)))
-      elements.push_back(*element);
-  return elements;
-}
-
-PtxType registerType(Element element) {
-  return element == Element::F64   ? types::f64
-         : element == Element::F32 ? types::f32
-                                   : types::b32;
-}
-
-/// How many registers of each lane hold a matrix of `size` elements.
-unsigned registerCount(unsigned size, Element element) {
-  return size / 32 * isa::bitWidth(element) / registerType(element).bits;
-}
 
 unsigned tileCount(Instruction &in) {
   return in.has(".x4") ? 4 : in.has(".x2") ? 2 : 1;

@@ -35,20 +35,10 @@ isa::Cache cacheOf(Instruction &in) {
   return in.choose(hints).value_or(Default);
 }
 
-/// Checks that a cache policy follows the other operands if one is announced.
-bool expectPolicyAfter(Instruction &in, size_t count) {
-  bool hasPolicy = in.has(".L2::cache_hint");
-  if (!in.expectOperands(count + hasPolicy))
-    return false;
-  if (hasPolicy)
-    in.read(count, types::b64);
-  return true;
-}
-
 bool checkAccess(Instruction &in) {
   if (in.type().bytes() * in.mnemonic.components > 32)
     in.function.error(in.at, "an access cannot be wider than 32 bytes");
-  return expectPolicyAfter(in, 2);
+  return in.expectPolicyAfter(2);
 }
 
 struct ArgumentAccess {
@@ -148,7 +138,7 @@ Address atomicAddress(Instruction &in, const Operand &operand) {
 // A vector is atomic an element at a time.
 void lowerAtomic(Instruction &in) {
   unsigned first = in.is("atom");
-  if (!expectPolicyAfter(in, first + 2))
+  if (!in.expectPolicyAfter(first + 2))
     return;
   Address address = atomicAddress(in, in.operands[first]);
   Terms values =
@@ -204,7 +194,7 @@ void lowerIsInSpace(Instruction &in) {
 
 void lowerAsyncCopy(Instruction &in) {
   bool limited = in.operands.size() > 3U + in.has(".L2::cache_hint");
-  if (!expectPolicyAfter(in, 3 + limited))
+  if (!in.expectPolicyAfter(3 + limited))
     return;
   Term target = in.address(in.operands[0], StateSpace::Shared).value;
   Term source = in.address(in.operands[1], StateSpace::Global).value;
