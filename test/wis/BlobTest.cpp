@@ -165,6 +165,22 @@ TEST_CASE_METHOD(Fixture, "a program gives each kernel with what it reaches") {
   CHECK(loud.bytes.find("12345678") == std::string::npos);
 }
 
+TEST_CASE_METHOD(Fixture,
+                 "a large blob decodes, and one that balloons does not") {
+  auto module = parse("wis.variable global @v size 300001 align 1 at 0 "
+                      "{initialiser = \"" +
+                      std::string(300000, 'x') + "y\"}");
+  auto program = take(wis::openBlob(take(wis::encodeModule(*module))));
+  CHECK(program->globals().variables.at(0).initialiser.ends_with("xy"));
+
+  // Each pair of bytes unpacks to 2 KiB of zeros.
+  std::string bytes(sizeof(wis::blob::Header), '\0');
+  for (int i = 0; i < 600000; ++i)
+    bytes.append("\0\xff", 2);
+  CHECK(refusal(wis::test::reseal(bytes)) ==
+        "the blob is damaged: it unpacks to more than 1 GiB");
+}
+
 TEST_CASE_METHOD(Fixture, "any changed or missing byte is an error") {
   std::string bytes = take(wis::encodeModule(*everyOp()));
   size_t accepted = 0;

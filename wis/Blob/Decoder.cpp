@@ -392,14 +392,10 @@ void Reader::unpack(StringRef payload) {
   check(options.traversalLimitInWords <= maxBytes / sizeof(capnp::word),
         "it unpacks to more than 1 GiB");
   kj::ArrayInputStream stream(toData(payload));
-  capnp::PackedMessageReader message(stream, options);
-  for (unsigned i = 0; message.getSegment(i) != nullptr; ++i) {
-    auto segment = message.getSegment(i);
-    auto &copy = words.emplace_back(segment.size());
-    std::memcpy(copy.data(), segment.begin(), segment.asBytes().size());
-    segments.emplace_back(reinterpret_cast<const capnp::word *>(copy.data()),
-                          copy.size());
-  }
+  words = kj::heapArray<capnp::word>(options.traversalLimitInWords);
+  capnp::PackedMessageReader message(stream, options, words);
+  for (unsigned i = 0; message.getSegment(i) != nullptr; ++i)
+    segments.push_back(message.getSegment(i));
 }
 
 void Reader::index() {

@@ -8,6 +8,7 @@
 #include "llvm/Support/Error.h"
 
 #include <capnp/common.h>
+#include <kj/array.h>
 
 namespace wis::blob {
 
@@ -39,7 +40,8 @@ private:
   Decoded decode(mlir::MLIRContext &context,
                  llvm::ArrayRef<unsigned> roots) const;
 
-  std::vector<std::vector<uint64_t>> words;
+  /// The segments point into it.
+  kj::Array<capnp::word> words;
   std::vector<kj::ArrayPtr<const capnp::word>> segments;
   llvm::StringMap<Entry> symbols;
   std::vector<llvm::StringRef> kernelNames;

@@ -2,14 +2,15 @@
 //
 // Rounding is `even` (to nearest, the default), `zero`, `down`, `up` or `away`
 // (to nearest, ties away from zero). The flags are:
-//   ftz          Subnormal operands and results become zeros of their sign. In
-//                a conversion this holds for the side that is f32.
-//   sat          The result is clamped to [+0, 1]; a NaN becomes +0.
-//   relu         A negative result becomes +0; a NaN stays.
-//   finite       An infinite result becomes the largest finite one of its sign.
-//   contract     The op may be fused with another that says so. Only the pass
-//                wis-contract does that, and it clears the flag.
-//   keep_nan, xorsign_abs   See wis.fmin.
+//
+// - `ftz`: subnormal operands and results become zeros of their sign. In a
+//   conversion this holds for the side that is f32.
+// - `sat`: the result is clamped to [+0, 1], and a NaN becomes +0.
+// - `relu`: a negative result becomes +0, and a NaN stays.
+// - `finite`: an infinite result becomes the largest finite one of its sign.
+// - `contract`: the op may be fused with another that says so. Only the pass
+//   `wis-contract` does that, and it clears the flag.
+// - `keep_nan` and `xorsign_abs`: see `wis.fmin`.
 
 #ifndef WIS_IR_FLOATOPS_TD
 #define WIS_IR_FLOATOPS_TD
