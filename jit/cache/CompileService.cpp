@@ -7,6 +7,7 @@
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringMap.h"
 
+#include <fcntl.h>
 #include <future>
 
 using namespace llvm;
@@ -16,9 +17,9 @@ namespace {
 
 class Service final : public CompileService {
 public:
-  explicit Service(const Config &config)
-      : cache(config.cacheFolder), cacheBytes(config.cacheBytes), pool(config) {
-  }
+  Service(const Config &config, kj::AutoCloseFd compiler)
+      : cache(config.cacheFolder), cacheBytes(config.cacheBytes),
+        pool(config, std::move(compiler)) {}
 
   Expected<Result> get(StringRef blob, const CompileOptions &options) override {
     Expected<std::string> toolchain = toolchainFor(options.target);
@@ -37,19 +38,17 @@ public:
         std::scoped_lock relock(mutex);
         pending.erase(key);
       });
-      promise.set_value(produce(key, request, options.target));
+      promise.set_value(produce(key, request));
     }
 
     const Outcome &outcome = future.get();
     if (!outcome.reply.kernel)
       return createStringError(outcome.reply.error);
-    return Result{outcome.digest, *outcome.reply.kernel,
-                  outcome.cacheHit || !first};
+    return Result{key, *outcome.reply.kernel, outcome.cacheHit || !first};
   }
 
 private:
   struct Outcome {
-    std::string digest;
     Reply reply;
     bool cacheHit = false;
   };
@@ -61,7 +60,7 @@ private:
     return std::move(*reply);
   }
 
-  /// Only a worker knows which libraries it loads, so one is asked, once.
+  /// A worker is asked, once for each target.
   Expected<std::string> toolchainFor(const std::string &target) {
     {
       std::scoped_lock lock(mutex);
@@ -71,30 +70,21 @@ private:
     Reply reply = readReply(pool.ask(encode(Request{{.target = target}})));
     if (reply.toolchain.empty())
       return createStringError(reply.error);
-    remember(target, reply.toolchain);
-    return reply.toolchain;
-  }
-
-  void remember(StringRef target, const std::string &toolchain) {
     std::scoped_lock lock(mutex);
-    toolchains[target] = toolchain;
+    return toolchains[target] = reply.toolchain;
   }
 
-  Outcome produce(const std::string &key, StringRef request, StringRef target) {
+  Outcome produce(StringRef key, StringRef request) {
     if (std::optional<std::string> entry = cache.load(key))
       if (Reply reply = readReply(std::move(*entry)); reply.kernel)
-        return {key, std::move(reply), /*cacheHit=*/true};
+        return {std::move(reply), /*cacheHit=*/true};
 
     Reply reply = readReply(pool.ask(request));
-    if (!reply.kernel)
-      return {.reply = std::move(reply)};
-    // The compiler may have been replaced on disk since `key` was made.
-    remember(target, reply.toolchain);
-    std::string digest = digestOf({reply.toolchain, request});
     // A full or read-only disk costs time, and no program fails for it.
-    if (Error error = cache.store(digest, encode(reply), cacheBytes))
-      errs() << "cannot cache a kernel: " + toString(std::move(error)) + "\n";
-    return {std::move(digest), std::move(reply)};
+    if (reply.kernel)
+      if (Error error = cache.store(key, encode(reply), cacheBytes))
+        errs() << "cannot cache a kernel: " + toString(std::move(error)) + "\n";
+    return {std::move(reply)};
   }
 
   DiskCache cache;
@@ -109,8 +99,11 @@ private:
 
 Expected<std::unique_ptr<CompileService>>
 CompileService::create(Config config) {
+  kj::AutoCloseFd compiler(open(config.compiler.c_str(), O_PATH | O_CLOEXEC));
+  if (compiler.get() < 0)
+    return createFileError(config.compiler.string(), errnoAsErrorCode());
   config.workers = std::max(config.workers, 1U);
-  return std::make_unique<Service>(config);
+  return std::make_unique<Service>(config, std::move(compiler));
 }
 
 } // namespace wis::jit

@@ -7,6 +7,7 @@
 #include "llvm/Support/Errno.h"
 
 #include <poll.h>
+#include <sys/prctl.h>
 #include <thread>
 #include <unistd.h>
 
@@ -40,6 +41,9 @@ Error answer(const WorkerHooks &hooks, StringRef message,
 } // namespace
 
 void serveCompiles(const WorkerHooks &hooks) {
+  close(workerProgramFile);
+  // Or else `top` would show the number of that descriptor.
+  prctl(PR_SET_NAME, "wisc");
   std::thread(exitOnHangUp).detach();
   StringMap<std::string> toolchains;
   while (std::optional<std::string> message = receiveMessage(STDIN_FILENO)) {

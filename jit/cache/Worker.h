@@ -12,6 +12,8 @@ namespace wis::jit {
 
 /// The one argument that a worker is started with.
 constexpr llvm::StringLiteral workerFlag = "--compile-worker";
+/// The descriptor that it is started from.
+constexpr int workerProgramFile = 3;
 
 struct WorkerHooks {
   /// Names all that decides a target's code, apart from the blob and options.

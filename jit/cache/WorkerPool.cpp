@@ -10,7 +10,6 @@
 
 #include <csignal>
 #include <fcntl.h>
-#include <kj/io.h>
 #include <spawn.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -28,7 +27,7 @@ constexpr uint64_t stackBytes = 64 << 20;
 
 /// Starts the worker with `socket` as its input, and with none of the server's
 /// other descriptors, blocked signals or ignored signals.
-Expected<pid_t> spawn(const std::filesystem::path &program, int socket) {
+Expected<pid_t> spawn(std::string path, int program, int socket) {
   posix_spawn_file_actions_t files;
   posix_spawnattr_t attributes;
   posix_spawn_file_actions_init(&files);
@@ -38,9 +37,10 @@ Expected<pid_t> spawn(const std::filesystem::path &program, int socket) {
     posix_spawnattr_destroy(&attributes);
   });
   posix_spawn_file_actions_adddup2(&files, socket, STDIN_FILENO);
+  posix_spawn_file_actions_adddup2(&files, program, workerProgramFile);
   posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, "/dev/null", O_WRONLY,
                                    0);
-  posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
+  posix_spawn_file_actions_addclosefrom_np(&files, workerProgramFile + 1);
   sigset_t signals;
   sigemptyset(&signals);
   posix_spawnattr_setsigmask(&attributes, &signals);
@@ -49,11 +49,11 @@ Expected<pid_t> spawn(const std::filesystem::path &program, int socket) {
   posix_spawnattr_setflags(&attributes,
                            POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
 
-  std::string path = program;
   std::string flag = workerFlag.str();
   char *arguments[] = {path.data(), flag.data(), nullptr};
+  std::string pinned = "/proc/self/fd/" + std::to_string(workerProgramFile);
   pid_t pid = 0;
-  if (int failure = posix_spawn(&pid, path.c_str(), &files, &attributes,
+  if (int failure = posix_spawn(&pid, pinned.c_str(), &files, &attributes,
                                 arguments, environ))
     return createStringError("cannot start " + path + ": " +
                              sys::StrError(failure));
@@ -72,14 +72,15 @@ void setLimit(pid_t pid, __rlimit_resource resource, uint64_t value) {
 class WorkerPool::Process {
 public:
   static Expected<std::unique_ptr<Process>>
-  start(const CompileService::Config &config) {
+  start(const CompileService::Config &config, int program) {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
       return createStringError("cannot start a compiler: " + sys::StrError());
     auto process = std::make_unique<Process>();
     process->socket = kj::AutoCloseFd(ends[0]);
     kj::AutoCloseFd theirs(ends[1]);
-    if (Error error = spawn(config.compiler, theirs).moveInto(process->pid))
+    if (Error error =
+            spawn(config.compiler, program, theirs).moveInto(process->pid))
       return error;
     setLimit(process->pid, RLIMIT_DATA, config.memoryLimit);
     setLimit(process->pid, RLIMIT_STACK, stackBytes);
@@ -114,10 +115,10 @@ private:
   kj::AutoCloseFd socket;
 };
 
-WorkerPool::WorkerPool(CompileService::Config config)
-    : config(std::move(config)) {}
+WorkerPool::WorkerPool(CompileService::Config config, kj::AutoCloseFd program)
+    : config(std::move(config)), program(std::move(program)) {}
 
-WorkerPool::~WorkerPool() = default;
+WorkerPool::~WorkerPool() noexcept = default;
 
 Expected<std::string> WorkerPool::ask(StringRef request) {
   std::unique_ptr<Process> worker = acquire();
@@ -129,7 +130,7 @@ Expected<std::string> WorkerPool::ask(std::unique_ptr<Process> &worker,
                                       StringRef request) const {
   bool fresh = !worker;
   if (fresh)
-    if (Error error = Process::start(config).moveInto(worker))
+    if (Error error = Process::start(config, program).moveInto(worker))
       return error;
   Deadline deadline = Clock::now() + config.timeLimit;
   if (std::optional<std::string> reply = worker->ask(request, deadline))

@@ -8,6 +8,7 @@
 
 #include <condition_variable>
 #include <deque>
+#include <kj/io.h>
 #include <mutex>
 #include <thread>
 
@@ -15,8 +16,10 @@ namespace wis::jit {
 
 class WorkerPool {
 public:
-  explicit WorkerPool(CompileService::Config config);
-  ~WorkerPool();
+  /// `program` is the compiler's open file. Every worker runs that one, since a
+  /// build that replaces it on disk may not agree with this server.
+  WorkerPool(CompileService::Config config, kj::AutoCloseFd program);
+  ~WorkerPool() noexcept;
 
   /// Waits for a free worker, and then for its reply. Any thread may call it.
   llvm::Expected<std::string> ask(llvm::StringRef request);
@@ -32,6 +35,7 @@ private:
   void endIdleWorkers(const std::stop_token &stop);
 
   const CompileService::Config config;
+  const kj::AutoCloseFd program;
   std::mutex mutex;
   std::condition_variable_any changed;
   unsigned busy = 0;

@@ -72,16 +72,13 @@ TEST_CASE_METHOD(Fixture, "the key covers the blob, options and compiler") {
   CHECK(digests.size() == 5);
 }
 
-TEST_CASE_METHOD(Fixture, "a replaced compiler's code goes under its own key") {
-  get("a");
-  setenv("FAKE_BUILD", "two", 1);
-  CHECK_THROWS(get("crash"));
-  auto fromSecond = get("b");
-  setenv("FAKE_BUILD", "one", 1);
+TEST_CASE_METHOD(Fixture, "a service keeps the compiler that it started with") {
+  config.compiler = scratch / "compiler";
+  std::filesystem::create_symlink(FAKE_COMPILER, config.compiler);
   restart();
-  auto fromFirst = get("b");
-  CHECK(!fromFirst.cacheHit);
-  CHECK(fromFirst.digest != fromSecond.digest);
+  std::filesystem::remove(config.compiler);
+  writeFile(config.compiler, "another build");
+  CHECK(get("a").code.image == "a");
 }
 
 TEST_CASE_METHOD(Fixture, "a damaged entry is compiled again and mended") {
