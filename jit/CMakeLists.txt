@@ -9,7 +9,7 @@ wis_library(WISJit
           amdgpu/AmdgpuTarget.cpp amdgpu/Flatten.cpp amdgpu/Metadata.cpp
           lowering/Arithmetic.cpp lowering/Functions.cpp lowering/LineTable.cpp lowering/Memory.cpp
           nvptx/Assembler.cpp nvptx/Forms.cpp nvptx/InlinePtx.cpp nvptx/NvptxTarget.cpp
-          nvptx/Spelling.cpp
+          nvptx/Spelling.cpp nvptx/Steering.cpp
   LINK LLVMSupport
   PRIVATE_LINK WISBlob WISDialect WISTransforms WISJitBackend WISJitCpu Dep::cuda-headers
                "${WIS_CUDA_ROOT}/lib/libnvptxcompiler_static.a"

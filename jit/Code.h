@@ -4,6 +4,8 @@
 #ifndef WIS_JIT_CODE_H
 #define WIS_JIT_CODE_H
 
+#include "wis/ABI/Specialisation.h"
+
 #include <cstdint>
 #include <string>
 
@@ -16,7 +18,12 @@ struct CompileOptions {
   bool fence = true;
   /// Whether the code tells profilers and debuggers its source lines.
   bool lineInfo = false;
+  /// Set for a variant that runs only such launches.
+  std::optional<abi::Specialisation> specialisation;
 };
+
+/// The largest launch to which CompiledKernel::overlaps applies.
+constexpr unsigned maxOverlappingBlocks = 4;
 
 /// One kernel, ready for a device to load.
 struct CompiledKernel {

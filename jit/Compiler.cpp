@@ -43,8 +43,11 @@ static Expected<std::unique_ptr<Target>> createTarget(StringRef name) {
                            join(targetNames(), ", "));
 }
 
-static Error runPasses(mlir::ModuleOp source, Target &target, bool fenced) {
+static Error runPasses(mlir::ModuleOp source, Target &target,
+                       const CompileOptions &options) {
   contractFloats(source);
+  if (options.specialisation && !specialise(source, *options.specialisation))
+    return createStringError("a kernel with approximate ops has no variants");
   lowerIndirectCalls(source);
   expandServices(source);
   if (Error error = captureDiagnostics(*source.getContext(),
@@ -53,11 +56,11 @@ static Error runPasses(mlir::ModuleOp source, Target &target, bool fenced) {
   specialiseGenericAccesses(source);
   auto isNative = [&](mlir::Operation *op) { return target.isNative(op); };
   expandOps(source, isNative);
-  if (fenced) {
-    fenceLoops(source);
-    fenceAccesses(source);
+  if (options.fence) {
+    fenceModule(source);
     expandOps(source, isNative);
   }
+  target.prepare(source);
   return Error::success();
 }
 
@@ -114,7 +117,7 @@ static Expected<Lowered> lower(StringRef blob, const CompileOptions &options,
   if (kernels.size() != 1)
     return createStringError("the blob holds " + Twine(kernels.size()) +
                              " kernels, not one");
-  if (Error error = runPasses(**source, target, options.fence))
+  if (Error error = runPasses(**source, target, options))
     return error;
   lowered.shape = shapeOf(kernels[0]);
 
@@ -175,8 +178,7 @@ compileToText(StringRef blob, const CompileOptions &options, Stage stage) {
   if (stage == Stage::Ptx && !lowered->module->getTargetTriple().isNVPTX())
     return createStringError("PTX is for NVIDIA targets, not for " +
                              options.target);
-  return generateCode(*lowered->module, lowered->target->machine(),
-                      CodeGenFileType::AssemblyFile);
+  return lowered->target->assembly(*lowered->module);
 }
 
 } // namespace wis::jit

@@ -7,6 +7,7 @@
 #ifndef WIS_JIT_TARGET_H
 #define WIS_JIT_TARGET_H
 
+#include "jit/Backend.h"
 #include "jit/Code.h"
 #include "wis/ABI/KernelABI.h"
 
@@ -84,6 +85,9 @@ public:
   /// Whether an op that has a portable expansion is kept for `lower` instead.
   virtual bool isNative(mlir::Operation *op) const = 0;
 
+  /// Sees the module of WIS last, before it is lowered.
+  virtual void prepare(mlir::Operation *module) {}
+
   /// The LLVM address space of the context.
   virtual unsigned contextAddressSpace() const { return 0; }
 
@@ -113,6 +117,10 @@ public:
   /// context alone. The module is optimised next.
   virtual llvm::Error addEntry(llvm::Function &body,
                                const KernelShape &kernel) = 0;
+
+  virtual llvm::Expected<std::string> assembly(llvm::Module &module) {
+    return generateCode(module, machine(), llvm::CodeGenFileType::AssemblyFile);
+  }
 
   /// Fills in the image and what the kernel takes of the device. The entry,
   /// paramBytes and staticSharedBytes are set already.

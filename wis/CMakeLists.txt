@@ -41,9 +41,10 @@ wis_library(WISTransforms
           Transforms/ExpandApproximation.cpp Transforms/ExpandConversion.cpp
           Transforms/ExpandFloat.cpp Transforms/ExpandInteger.cpp Transforms/ExpandMatrix.cpp
           Transforms/ExpandMemory.cpp Transforms/ExpandServices.cpp Transforms/ExpandThread.cpp
-          Transforms/FenceAccesses.cpp Transforms/FenceLoops.cpp Transforms/FencePasses.cpp
+          Transforms/FenceAccesses.cpp Transforms/FenceHoist.cpp Transforms/FenceLoops.cpp Transforms/FenceTests.cpp Transforms/FencePasses.cpp
           Transforms/FencePlan.cpp Transforms/FenceSpaces.cpp Transforms/LayOutMemory.cpp
           Transforms/LowerCalls.cpp Transforms/Passes.cpp Transforms/SoftFloat.cpp
+          Transforms/Specialise.cpp
   LINK WISDialect
   PRIVATE_LINK MLIRAnalysis MLIRPass MLIRTransformUtils)
 target_precompile_headers(WISTransforms REUSE_FROM WISDialect)

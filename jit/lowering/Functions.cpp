@@ -46,6 +46,8 @@ private:
   Site site;
   DenseMap<mlir::Value, Value *> values;
   DenseMap<mlir::Block *, BasicBlock *> blocks;
+  /// Where the present block has edges to.
+  SmallPtrSet<mlir::Block *, 2> reached;
 };
 
 } // namespace
@@ -88,6 +90,7 @@ Error FunctionLowering::run() {
   }
   for (mlir::Block *block : order) {
     b.SetInsertPoint(blocks[block]);
+    reached.clear();
     for (mlir::Operation &op : *block)
       if (Error error = lower(&op))
         return error;
@@ -98,16 +101,18 @@ Error FunctionLowering::run() {
 }
 
 /// Two edges to one block may pass different values, which a phi cannot tell
-/// apart, so an edge with values has a block of its own.
+/// apart, so each of those has a block of its own.
 BasicBlock *FunctionLowering::edge(mlir::Block *to,
                                    mlir::ValueRange arguments) {
-  if (arguments.empty())
-    return blocks[to];
-  auto *edge = BasicBlock::Create(b.getContext(), "", &function, blocks[to]);
-  BranchInst::Create(blocks[to], edge);
+  BasicBlock *from = b.GetInsertBlock();
+  BasicBlock *next = blocks[to];
+  if (!reached.insert(to).second && !arguments.empty()) {
+    next = from = BasicBlock::Create(b.getContext(), "", &function, next);
+    BranchInst::Create(blocks[to], from);
+  }
   for (auto [phi, value] : zip(to->getArguments(), arguments))
-    cast<PHINode>(values[phi])->addIncoming(values[value], edge);
-  return edge;
+    cast<PHINode>(values[phi])->addIncoming(values[value], from);
+  return next;
 }
 
 bool FunctionLowering::lowerTerminator(mlir::Operation *op, Operands operands) {

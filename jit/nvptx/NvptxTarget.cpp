@@ -5,6 +5,7 @@
 #include "jit/Backend.h"
 #include "jit/nvptx/Assembler.h"
 #include "jit/nvptx/Instruction.h"
+#include "jit/nvptx/Steering.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/ConstantRange.h"
@@ -21,6 +22,10 @@ using namespace llvm::NVPTXAS;
 using wis::isa::Space;
 
 namespace wis::jit::nvptx {
+
+/// In LLVM instructions, before optimisation.
+constexpr unsigned smallFunction = 100;
+
 namespace {
 
 class NvptxTarget : public Target {
@@ -38,6 +43,7 @@ public:
   std::optional<Values> lower(Site &site, mlir::Operation *op,
                               Operands operands) override;
   Error addEntry(Function &body, const KernelShape &kernel) override;
+  Expected<std::string> assembly(Module &module) override;
   Error emit(Module &module, const KernelShape &kernel,
              CompiledKernel &code) override;
 
@@ -195,6 +201,8 @@ Values NvptxTarget::adaptOperands(Site &site, mlir::Operation *op,
 /// Whether LLVM's own instruction is as good, and can be reasoned about too.
 static bool prefersLlvm(mlir::Operation *op, Operands operands) {
   using namespace isa;
+  if (llvm::isa<DivOp, RemOp>(op) && operands[1]->getType()->isIntegerTy(32))
+    return true;
   if (llvm::isa<ShlOp, ShrOp, DivOp, RemOp>(op))
     return llvm::isa<Constant>(operands[1]);
   if (!llvm::isa<FAddOp, FSubOp, FMulOp, FmaOp, FCmpOp>(op))
@@ -257,6 +265,15 @@ static void setLaunchBounds(Function &entry, const KernelShape &kernel) {
 Error NvptxTarget::addEntry(Function &body, const KernelShape &kernel) {
   Module &module = *body.getParent();
   LLVMContext &context = module.getContext();
+  for (Function &function : module) {
+    predicateExits(function);
+    // Even a call that is never made costs the caller registers.
+    if (!function.isDeclaration() &&
+        !function.hasFnAttribute(Attribute::NoInline) &&
+        function.getInstructionCount() < smallFunction)
+      function.addFnAttr(Attribute::AlwaysInline);
+  }
+
   Function *entry = Function::Create(
       body.getFunctionType(), Function::ExternalLinkage, entryName, module);
   IRBuilder<> b(BasicBlock::Create(context, "", entry));
@@ -277,19 +294,41 @@ Error NvptxTarget::addEntry(Function &body, const KernelShape &kernel) {
           {ValueAsMetadata::get(entry), MDString::get(context, "grid_constant"),
            MDNode::get(context, ValueAsMetadata::get(b.getInt32(1)))}));
 
-  if (overlaps())
+  if (overlaps()) {
+    // This is true of every grid that may overlap, and cheaper than a product.
+    Value *width =
+        b.CreateIntrinsic(Intrinsic::nvvm_read_ptx_sreg_nctaid_x, {});
+    Value *small = b.CreateICmpULE(
+        b.CreateAdd(width, b.CreateIntrinsic(
+                               Intrinsic::nvvm_read_ptx_sreg_nctaid_y, {})),
+        b.getInt32(maxOverlappingBlocks + 1));
     for (const char *name :
-         {"griddepcontrol.wait", "griddepcontrol.launch_dependents"})
-      nvptx::emit(b, {name, "", Effect::Memory}, {}, {});
+         {"@$0 griddepcontrol.wait", "@$0 griddepcontrol.launch_dependents"})
+      nvptx::emit(b, {name, "", Effect::Memory}, {}, small);
+  }
   b.CreateCall(&body, entry->getArg(0));
   b.CreateRetVoid();
   return Error::success();
 }
 
+Expected<std::string> NvptxTarget::assembly(Module &module) {
+  for (Function &function : module) {
+    if (function.isDeclaration())
+      continue;
+    hideWideComparisons(function);
+    markFrequencies(function);
+  }
+  Expected<std::string> ptx = Target::assembly(module);
+  // Frequencies need a version of PTX that LLVM 21 does not know.
+  constexpr StringLiteral written = ".version 8.8";
+  if (ptx)
+    ptx->replace(ptx->find(written), written.size(), ".version 9.0");
+  return ptx;
+}
+
 Error NvptxTarget::emit(Module &module, const KernelShape &kernel,
                         CompiledKernel &code) {
-  Expected<std::string> ptx =
-      generateCode(module, *backEnd, CodeGenFileType::AssemblyFile);
+  Expected<std::string> ptx = assembly(module);
   if (!ptx)
     return ptx.takeError();
   AssemblerOptions options = {entryName, architecture,

@@ -12,12 +12,9 @@ namespace wis {
 /// the access and its check cheaper.
 void specialiseGenericAccesses(mlir::ModuleOp module);
 
-/// Puts a check ahead of every access that is not raw. A thread that fails one
-/// records a fault and ends.
-void fenceAccesses(mlir::ModuleOp module);
-
-/// Makes each loop that might not end leave once its tenant is stopped.
-void fenceLoops(mlir::ModuleOp module);
+/// Checks every access that is not raw: a thread that fails records a fault and
+/// ends. Makes each loop that might not end leave once its tenant is stopped.
+void fenceModule(mlir::ModuleOp module);
 
 void registerFencePasses();
 

@@ -19,13 +19,14 @@ inline mlir::Block *detourUnless(isa::Expr usual) {
   return rest;
 }
 
-/// Leaves for `target` unless `condition` holds, and goes on in a new block.
-inline void leaveUnless(isa::Expr condition, mlir::Block *target,
-                        llvm::ArrayRef<isa::Expr> arguments = {}) {
+/// A thread that has more to do before it ends does that on a detour, and comes
+/// here after it. At any other kind of exit, NVIDIA's assembler stops trusting
+/// that the rest of the subgroup runs together, which slows the whole kernel.
+inline void exitIf(isa::Expr condition) {
   isa::Emitter &e = condition.emitter();
-  mlir::Block *next = e.split();
-  e.create<mlir::cf::CondBranchOp>(condition, next, target, values(arguments));
-  e.setInsertionPointToEnd(next);
+  mlir::Block *rest = detourUnless(~condition);
+  e.create<isa::ExitOp>();
+  e.setInsertionPointToStart(rest);
 }
 
 } // namespace wis::fence

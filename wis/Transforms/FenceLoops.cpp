@@ -2,11 +2,10 @@
 // their turns and now and then look whether their tenant has been stopped.
 // Innermost counted loops, where the time goes, are left as they are.
 
-#include "wis/Transforms/Fence.h"
-#include "wis/Transforms/FenceDetour.h"
-#include "wis/Transforms/FencePlan.h"
+#include "wis/Transforms/FenceLoops.h"
 
-#include "mlir/Analysis/CFGLoopInfo.h"
+#include "wis/Transforms/FenceDetour.h"
+
 #include "mlir/IR/RegionGraphTraits.h"
 #include "llvm/ADT/PostOrderIterator.h"
 
@@ -87,25 +86,29 @@ uint64_t LowBits::evaluate(Value value, unsigned depth) {
   return index * bits < 64 ? choice >> (index * bits) : 0;
 }
 
-static bool isInvariant(CFGLoop &loop, Value value, unsigned depth = 3) {
+static bool isInvariant(CFGLoop &loop, Value value, const SpanMap &spans,
+                        unsigned depth) {
   if (!loop.contains(value.getParentBlock()))
     return true;
   Operation *op = value.getDefiningOp();
-  auto load = dyn_cast_or_null<isa::LoadOp>(op);
-  return op && depth > 0 &&
-         (isPure(op) || (load && load.getSpace() == isa::Space::Param)) &&
+  return op && depth > 0 && canMove(op, spans) &&
          llvm::all_of(op->getOperands(), [&](Value operand) {
-           return isInvariant(loop, operand, depth - 1);
+           return isInvariant(loop, operand, spans, depth - 1);
          });
 }
 
+bool isInvariant(CFGLoop &loop, Value value, const SpanMap &spans) {
+  return isInvariant(loop, value, spans, maxDepth);
+}
+
 /// The argument of the header that `value` is, but for an invariant summand.
-static BlockArgument variableOf(CFGLoop &loop, Value value) {
+static BlockArgument variableOf(CFGLoop &loop, Value value,
+                                const SpanMap &spans) {
   for (unsigned depth = 0; depth < maxDepth; ++depth) {
     auto sum = value.getDefiningOp<arith::AddIOp>();
-    if (sum && isInvariant(loop, sum.getRhs()))
+    if (sum && isInvariant(loop, sum.getRhs(), spans))
       value = sum.getLhs();
-    else if (sum && isInvariant(loop, sum.getLhs()))
+    else if (sum && isInvariant(loop, sum.getLhs(), spans))
       value = sum.getRhs();
   }
   auto argument = dyn_cast<BlockArgument>(value);
@@ -113,17 +116,12 @@ static BlockArgument variableOf(CFGLoop &loop, Value value) {
                                                              : nullptr;
 }
 
-static SuccessorOperands operandsOf(BlockOperand &edge) {
-  return cast<BranchOpInterface>(edge.getOwner())
-      .getSuccessorOperands(edge.getOperandNumber());
-}
-
 /// Whether a loop that goes on while `moving relation bound` must end.
 static bool mustFail(CFGLoop &loop, arith::CmpIPredicate relation, Value moving,
-                     Value bound) {
+                     Value bound, const SpanMap &spans) {
   using enum arith::CmpIPredicate;
-  BlockArgument variable = variableOf(loop, moving);
-  if (!variable || !isInvariant(loop, bound) ||
+  BlockArgument variable = variableOf(loop, moving, spans);
+  if (!variable || !isInvariant(loop, bound, spans) ||
       isa::bitWidth(bound.getType()) > 32)
     return false;
   uint32_t step = 0;
@@ -148,23 +146,35 @@ static bool mustFail(CFGLoop &loop, arith::CmpIPredicate relation, Value moving,
          constantOf(bound);
 }
 
+/// Whether a loop must end that goes on only while `condition` is `wanted`.
+static bool mustChange(CFGLoop &loop, Value condition, bool wanted,
+                       const SpanMap &spans, unsigned depth = 2) {
+  Operation *op = condition.getDefiningOp();
+  if (auto test = dyn_cast_or_null<arith::CmpIOp>(op)) {
+    arith::CmpIPredicate relation =
+        wanted ? test.getPredicate()
+               : arith::invertPredicate(test.getPredicate());
+    return mustFail(loop, relation, test.getLhs(), test.getRhs(), spans) ||
+           mustFail(loop, relation, test.getRhs(), test.getLhs(), spans);
+  }
+  bool eitherDecides = wanted ? llvm::isa_and_present<arith::AndIOp>(op)
+                              : llvm::isa_and_present<arith::OrIOp>(op);
+  return depth > 0 && eitherDecides &&
+         llvm::any_of(op->getOperands(), [&](Value part) {
+           return mustChange(loop, part, wanted, spans, depth - 1);
+         });
+}
+
 /// Whether every turn of `loop` tests a 32-bit counter that will end it.
-static bool isCounted(CFGLoop &loop, DominanceInfo &dominance) {
+static bool isCounted(CFGLoop &loop, DominanceInfo &dominance,
+                      const SpanMap &spans) {
   Block *latch = loop.getLoopLatch();
   return latch && llvm::any_of(loop.getBlocks(), [&](Block *block) {
            auto fork = dyn_cast<cf::CondBranchOp>(block->getTerminator());
-           if (!fork || !loop.isLoopExiting(block) ||
-               !dominance.dominates(block, latch))
-             return false;
-           auto test = fork.getCondition().getDefiningOp<arith::CmpIOp>();
-           if (!test)
-             return false;
-           arith::CmpIPredicate relation =
-               loop.contains(fork.getTrueDest())
-                   ? test.getPredicate()
-                   : arith::invertPredicate(test.getPredicate());
-           return mustFail(loop, relation, test.getLhs(), test.getRhs()) ||
-                  mustFail(loop, relation, test.getRhs(), test.getLhs());
+           return fork && loop.isLoopExiting(block) &&
+                  dominance.dominates(block, latch) &&
+                  mustChange(loop, fork.getCondition(),
+                             loop.contains(fork.getTrueDest()), spans);
          });
 }
 
@@ -188,21 +198,19 @@ static void poll(Expr count) {
   using isa::Order, isa::Space;
   Emitter &e = count.emitter();
   Block *running = detourUnless(ne(count & (deviceInterval - 1), 0));
-  Block *stopped = e.addBlock(running);
   Expr tenant = e.header(64, offsetof(abi::LaunchHeader, tenant));
   Expr stop = tenant + offsetof(TenantBlock, stop);
-  leaveUnless(eq(e.load(Space::Raw, 32, stop, Order::Relaxed), 0), stopped);
-  leaveUnless(eq(count & (hostInterval - 1), 0), running);
-  Expr record =
-      e.load(Space::Raw, 64, tenant + offsetof(TenantBlock, errorRecord));
-  Expr fault =
-      e.load(Space::Raw, 32, record + offsetof(abi::ErrorRecord, fault),
-             Order::Relaxed, isa::Scope::System);
-  leaveUnless(ne(fault, 0), running);
-  e.store(Space::Raw, stop, e.i32(1), Order::Relaxed);
-  e.create<cf::BranchOp>(stopped);
-  e.setInsertionPointToEnd(stopped);
-  e.create<isa::ExitOp>();
+  e.when(eq(count & (hostInterval - 1), 0), [&] {
+    Expr record =
+        e.load(Space::Raw, 64, tenant + offsetof(TenantBlock, errorRecord));
+    Expr fault =
+        e.load(Space::Raw, 32, record + offsetof(abi::ErrorRecord, fault),
+               Order::Relaxed, isa::Scope::System);
+    e.when(ne(fault, 0),
+           [&] { e.store(Space::Raw, stop, e.i32(1), Order::Relaxed); });
+  });
+  exitIf(ne(e.load(Space::Raw, 32, stop, Order::Relaxed), 0));
+  e.create<cf::BranchOp>(running);
 }
 
 /// Gives `loop` a count, at the start of its header.
@@ -226,7 +234,8 @@ static Expr randomCount(Emitter &e, Block *block) {
   return ((now * 0x9e3779b1) >> 16) & -Outer;
 }
 
-static void fenceLoops(isa::FuncOp function) {
+void pollLoops(isa::FuncOp function, const Headers &ending,
+               const SpanMap &spans) {
   Region &body = function.getBody();
   if (body.hasOneBlock())
     return;
@@ -247,7 +256,8 @@ static void fenceLoops(isa::FuncOp function) {
   SmallVector<std::pair<CFGLoop *, Weight>> polled;
   for (CFGLoop *loop : loops.getLoopsInPreorder())
     if (Weight weight = weightOf(*loop);
-        weight != Innermost || !isCounted(*loop, dominance))
+        weight != Innermost || !(ending.contains(loop->getHeader()) ||
+                                 isCounted(*loop, dominance, spans)))
       polled.emplace_back(loop, weight);
 
   // Blocks are split last, since that leaves the loops out of date.
@@ -264,8 +274,3 @@ static void fenceLoops(isa::FuncOp function) {
 }
 
 } // namespace wis::fence
-
-void wis::fenceLoops(ModuleOp module) {
-  for (isa::FuncOp function : module.getOps<isa::FuncOp>())
-    fence::fenceLoops(function);
-}

@@ -30,18 +30,15 @@ struct FencePass
 constexpr Description spaces = {"wis-specialise-generic",
                                 "Give generic accesses their own space",
                                 specialiseGenericAccesses};
-constexpr Description accesses = {"wis-fence-accesses",
-                                  "Check accesses against the tenant's memory",
-                                  fenceAccesses};
-constexpr Description loops = {
-    "wis-fence-loops", "End loops once the tenant is stopped", fenceLoops};
+constexpr Description fence = {
+    "wis-fence", "Keep a kernel in its tenant's memory, and able to be stopped",
+    fenceModule};
 
 } // namespace
 
 void registerFencePasses() {
   PassRegistration<FencePass<spaces>>();
-  PassRegistration<FencePass<accesses>>();
-  PassRegistration<FencePass<loops>>();
+  PassRegistration<FencePass<fence>>();
 }
 
 } // namespace wis

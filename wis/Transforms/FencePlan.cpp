@@ -147,29 +147,58 @@ static bool covers(const Span &checked, const Span &span) {
          (!checked.guard || checked.guard == span.guard);
 }
 
-/// Whether a fault that comes after `op` must not be raised ahead of it: it may
-/// print, or learn that memory has been mapped, or take long.
-static bool endsGroup(Operation *op) {
+bool absorb(Span &span, const Span &other) {
+  if (covers(span, other))
+    return true;
+  std::optional<Span> both = unite(span, other);
+  if (!both || span.mode != other.mode || span.guard != other.guard)
+    return false;
+  span = *both;
+  return true;
+}
+
+SpanMap findSpans(isa::FuncOp function, isa::FuncOp kernel) {
+  SpanMap spans;
+  for (Operation &op : function.getOps())
+    for (const Span &span : spansOf(&op))
+      if (!needsNoCheck(span, kernel))
+        spans[&op].push_back(span);
+  return spans;
+}
+
+bool canMove(Operation *op, const SpanMap &spans) {
   if (auto load = dyn_cast<isa::LoadOp>(op))
-    return load.getOrder() >= isa::Order::Volatile;
-  if (auto store = dyn_cast<isa::StoreOp>(op))
-    return store.getOrder() >= isa::Order::Volatile;
-  return llvm::isa<isa::CallOp, isa::AtomicOp, isa::CompareSwapOp, isa::FenceOp,
-                   isa::BarrierOp, isa::BarrierReduceOp, isa::SleepOp,
-                   isa::ClockOp>(op);
+    return load.getSpace() == Space::Param && !spans.contains(op) &&
+           !splitAddress(load.getAddress()).base;
+  // A thread may be moved to another processor.
+  if (auto special = dyn_cast<isa::SpecialOp>(op))
+    return special.getWhich() != isa::Special::ProcessorId;
+  return isPure(op);
+}
+
+bool talksToHost(Operation *op) {
+  if (auto order = op->getAttrOfType<isa::OrderAttr>("order"))
+    return order.getValue() >= isa::Order::Volatile &&
+           !(llvm::isa<isa::AtomicOp>(op) && op->use_empty()) &&
+           !(llvm::isa<isa::AccessOp>(op) &&
+             cast<isa::AccessOp>(op).getSpace() == Space::Shared);
+  return llvm::isa<isa::CallOp, isa::SleepOp, isa::ClockOp>(op);
+}
+
+static bool endsGroup(Operation *op) {
+  return talksToHost(op) || llvm::isa<isa::BarrierOp, isa::BarrierReduceOp>(op);
 }
 
 namespace {
 
 class Planner {
 public:
-  Planner(isa::FuncOp function, isa::FuncOp kernel)
-      : function(function), kernel(kernel) {}
+  Planner(isa::FuncOp function, SpanMap spans)
+      : function(function), spans(std::move(spans)) {}
 
   std::vector<Group> run();
 
 private:
-  void findSpans(Block &block);
   Block *predicatedBlock(Block *from);
   void guardSpans(Block *predicated, cf::CondBranchOp fork);
   void walkTrace(Block *block);
@@ -182,9 +211,8 @@ private:
   void closeGroup();
 
   isa::FuncOp function;
-  isa::FuncOp kernel;
+  SpanMap spans;
   DominanceInfo dominance;
-  DenseMap<Operation *, SmallVector<Span, 2>> spans;
   DenseSet<Block *> visited;
   std::vector<Group> groups;
   /// The spans of the closed groups by base, each with the block of its check.
@@ -198,13 +226,6 @@ private:
 };
 
 } // namespace
-
-void Planner::findSpans(Block &block) {
-  for (Operation &op : block)
-    for (const Span &span : spansOf(&op))
-      if (!needsNoCheck(span, kernel))
-        spans[&op].push_back(span);
-}
 
 /// The block with one access that `from` either runs or skips, if there is one.
 Block *Planner::predicatedBlock(Block *from) {
@@ -250,10 +271,7 @@ bool Planner::findHoistable(Value value, llvm::SetVector<Operation *> &ops,
     return !lateBlocks.contains(value.getParentBlock());
   if (!lateOps.contains(op) || ops.contains(op))
     return true;
-  auto load = dyn_cast<isa::LoadOp>(op);
-  bool readsParam =
-      load && load.getSpace() == Space::Param && !spans.contains(op);
-  if (depth == 0 || !(readsParam || isPure(op)) ||
+  if (depth == 0 || !canMove(op, spans) ||
       !llvm::all_of(op->getOperands(), [&](Value operand) {
         return findHoistable(operand, ops, depth - 1);
       }))
@@ -264,15 +282,9 @@ bool Planner::findHoistable(Value value, llvm::SetVector<Operation *> &ops,
 
 /// Puts `span` in the open group, if that can be done.
 bool Planner::join(const Span &span) {
-  for (Span &other : open.spans) {
-    if (covers(other, span))
+  for (Span &other : open.spans)
+    if (absorb(other, span))
       return true;
-    std::optional<Span> both = unite(other, span);
-    if (both && other.mode == span.mode && other.guard == span.guard) {
-      other = *both;
-      return true;
-    }
-  }
   llvm::SetVector<Operation *> ops;
   if (open.spans.size() == maxSpansInGroup ||
       !findHoistable(span.start.base, ops, maxHoistDepth) ||
@@ -358,14 +370,12 @@ void Planner::walkTrace(Block *block) {
 std::vector<Group> Planner::run() {
   llvm::ReversePostOrderTraversal<Region *> order(&function.getBody());
   for (Block *block : order)
-    findSpans(*block);
-  for (Block *block : order)
     walkTrace(block);
   return std::move(groups);
 }
 
-std::vector<Group> planChecks(isa::FuncOp function, isa::FuncOp kernel) {
-  return Planner(function, kernel).run();
+std::vector<Group> planChecks(isa::FuncOp function, SpanMap spans) {
+  return Planner(function, std::move(spans)).run();
 }
 
 } // namespace wis::fence

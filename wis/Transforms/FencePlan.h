@@ -51,7 +51,23 @@ struct Span {
   /// The accesses happen only if this holds. Null means always.
   mlir::Value guard;
   mlir::Location location;
+
+  bool isPaged() const { return !llvm::is_contained(segmentSpaces, space); }
 };
+
+/// What must be checked before each op.
+using SpanMap = llvm::DenseMap<mlir::Operation *, llvm::SmallVector<Span, 2>>;
+SpanMap findSpans(isa::FuncOp function, isa::FuncOp kernel);
+
+/// Whether `op` may run earlier, or where it would not have.
+bool canMove(mlir::Operation *op, const SpanMap &spans);
+
+/// Grows `span` so that its check does for `other` too, if that can be done.
+bool absorb(Span &span, const Span &other);
+
+/// Whether a fault that comes after `op` must not be raised ahead of it: it may
+/// print, or wait for the host to map memory.
+bool talksToHost(mlir::Operation *op);
 
 /// Checks that share one branch, ahead of `anchor`.
 struct Group {
@@ -61,7 +77,7 @@ struct Group {
 
 /// Gives the groups, those of one block in order. It moves the ops that compute
 /// their addresses ahead of their anchors, and leaves the blocks as they are.
-std::vector<Group> planChecks(isa::FuncOp function, isa::FuncOp kernel);
+std::vector<Group> planChecks(isa::FuncOp function, SpanMap spans);
 
 } // namespace wis::fence
 
