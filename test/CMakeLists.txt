@@ -8,6 +8,7 @@ add_subdirectory(runtime/client)
 add_subdirectory(runtime/options)
 add_subdirectory(tools)
 add_subdirectory(conformance)
+add_subdirectory(differential)
 add_subdirectory(server)
 
 add_test(NAME lit COMMAND "${WIS_ENV}/bin/python" "${WIS_ENV}/bin/lit" -sv --no-progress-bar

@@ -175,6 +175,7 @@ CASE("kernel/printf/result") {
   auto counts = onDevice<int>(
       1, 1, [] __device__(int i) { return printf("%d %f\n", i, 2.0); });
   CUDA(cudaDeviceSynchronize());
+  CHECK_EQ(output.finish(), "0 2.000000\n");
   // The number of arguments, not of characters.
   CHECK_EQ(counts[0], 2);
 }

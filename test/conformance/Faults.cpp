@@ -60,6 +60,9 @@ done:
   add.u64 constant, constant, offset;
   st.shared.b32 [sharedWords], x;
   st.local.b32 [localWords], x;
+  // With its address known outside, the array cannot be moved to registers.
+  cvta.local.u64 p, localWords;
+  st.global.u64 [good + 56], p;
 )";
 
 // This keeps the accesses alive.
