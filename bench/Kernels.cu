@@ -5,6 +5,7 @@
 #include "bench/Check.h"
 
 #include <algorithm>
+#include <chrono>
 #include <functional>
 #include <vector>
 
@@ -148,12 +149,40 @@ __global__ void collatz(const float *in, float *out, int n) {
   out[threadIndex()] = static_cast<float>(steps);
 }
 
+struct Shape {
+  int side;
+  int radius;
+};
+
+/// Takes its shape as an argument, as library kernels do.
+__global__ void blur(const float *in, float *out, Shape shape) {
+  int x = threadIndex() % shape.side;
+  int y = threadIndex() / shape.side;
+  float sum = 0;
+  for (int down = -shape.radius; down <= shape.radius; ++down)
+    for (int right = -shape.radius; right <= shape.radius; ++right)
+      sum += in[(y + down + shape.side) % shape.side * shape.side +
+                (x + right + shape.side) % shape.side];
+  out[threadIndex()] = sum;
+}
+
+__global__ void permute(const float *in, float *out, int3 sizes) {
+  int x = threadIndex() % sizes.x;
+  int y = threadIndex() / sizes.x % sizes.y;
+  int z = threadIndex() / sizes.x / sizes.y % sizes.z;
+  out[threadIndex()] = in[(y * sizes.z + z) * sizes.x + x];
+}
+
 struct Case {
+  template <typename Argument>
+  Case(const char *name, void (*kernel)(const float *, float *, Argument),
+       dim3 grid, dim3 block, Argument argument)
+      : name(name), launch([=](const float *in, float *out) {
+          kernel<<<grid, block>>>(in, out, argument);
+        }) {}
+
   const char *name;
-  void (*kernel)(const float *, float *, int);
-  dim3 grid;
-  dim3 block;
-  int n;
+  std::function<void(const float *, float *)> launch;
 };
 
 const Case cases[] = {
@@ -173,11 +202,20 @@ const Case cases[] = {
      {tile, tile},
      1024},
     {"collatz", collatz, 4096, threads, 1000},
+    {"blur", blur, count / threads, threads, Shape{side, 2}},
+    {"permute", permute, count / threads, threads, int3{96, 200, 800}},
 };
 
-/// The median over several rounds of back-to-back launches.
+/// The median over several rounds of back-to-back launches, after enough of
+/// them for a second tier to be ready.
 float microsecondsOf(const std::function<void()> &launch) {
   constexpr int launches = 10;
+  using Clock = std::chrono::steady_clock;
+  for (auto warm = Clock::now() + std::chrono::milliseconds(300);
+       Clock::now() < warm;) {
+    launch();
+    check(cudaDeviceSynchronize());
+  }
   cudaEvent_t start = nullptr;
   cudaEvent_t end = nullptr;
   check(cudaEventCreate(&start));
@@ -212,8 +250,7 @@ int main() {
   for (const Case &test : cases) {
     check(cudaMemset(out, 0, count * sizeof(float)));
     check(cudaMemset(sum, 0, sizeof(unsigned)));
-    float time = microsecondsOf(
-        [&] { test.kernel<<<test.grid, test.block>>>(in, out, test.n); });
+    float time = microsecondsOf([&] { test.launch(in, out); });
     checksum<<<count / threads, threads>>>(out, sum);
     unsigned result = 0;
     check(cudaMemcpy(&result, sum, sizeof result, cudaMemcpyDeviceToHost));

@@ -2,7 +2,6 @@
 """Runs the same programs on NVIDIA's plain driver, under MPS and through WIS, and prints the ratios."""
 
 import argparse
-import math
 import os
 import statistics
 import subprocess
@@ -58,14 +57,14 @@ def mps(root: Path, scratch: Path) -> Iterator[Arrangement]:
 
 
 @contextmanager
-def wis(root: Path, scratch: Path) -> Iterator[Arrangement]:
+def wis(root: Path, scratch: Path, *options: str) -> Iterator[Arrangement]:
     variables = {
         "WIS_STATE": str(scratch),
         "XDG_CACHE_HOME": str(scratch),
         "WIS_NATIVE": "never",
     }
     with subprocess.Popen(
-        [root / "bin/wisd"], env=os.environ | variables, stderr=subprocess.PIPE
+        [root / "bin/wisd", *options], env=os.environ | variables, stderr=subprocess.PIPE
     ) as server:
         assert server.stderr
         server.stderr.readline()
@@ -230,21 +229,19 @@ def describe(row: Row, figures: dict[str, float]) -> list[str]:
     return [row.name, row.unit, *values, ", ".join(ratios), row.target]
 
 
-def print_kernels(
-    theirs: dict[str, tuple[float, str]], ours: dict[str, tuple[float, str]]
-) -> None:
-    rows = []
-    speeds = []
-    for name, (microseconds, checksum) in theirs.items():
-        if ours[name][1] != checksum:
-            raise SystemExit(f"the kernel {name} gives another result through WIS")
-        speeds.append(microseconds / ours[name][0])
-        rows.append(
-            [name, f"{microseconds:.1f}", f"{ours[name][0]:.1f}", f"{speeds[-1]:.2f}x"]
-        )
-    mean = math.prod(speeds) ** (1 / len(speeds))
-    rows.append(["geometric mean", "", "", f"{mean:.2f}x"])
-    print_table(["Kernel", "plain, µs", "WIS, µs", "WIS's speed"], rows)
+def print_kernels(runs: dict[str, dict[str, tuple[float, str]]]) -> None:
+    theirs = runs.pop("plain")
+    rows = [[name, f"{microseconds:.1f}"] for name, (microseconds, _) in theirs.items()]
+    means = ["geometric mean", ""]
+    for ours in runs.values():
+        speeds = []
+        for row, (name, (microseconds, checksum)) in zip(rows, theirs.items(), strict=True):
+            if ours[name][1] != checksum:
+                raise SystemExit(f"the kernel {name} gives another result through WIS")
+            speeds.append(microseconds / ours[name][0])
+            row.append(f"{speeds[-1]:.2f}x")
+        means.append(f"{statistics.geometric_mean(speeds):.2f}x")
+    print_table(["Kernel", "plain, µs", *(f"Speed of {name}" for name in runs)], [*rows, means])
 
 
 def main() -> None:
@@ -286,7 +283,12 @@ def main() -> None:
         [describe(row, figures[row.name]) for row in rows],
     )
     if len(kernels) == 2:
-        print_kernels(kernels["plain"], kernels["WIS"])
+        with (
+            tempfile.TemporaryDirectory() as scratch,
+            wis(options.root, Path(scratch), "--specialise=false") as how,
+        ):
+            kernels["WIS's general code"] = kernel_times(how)
+        print_kernels(kernels)
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 #include "jit/Compiler.h"
 
 #include "jit/Backend.h"
+#include "jit/ConstantLoads.h"
 #include "jit/amdgpu/AmdgpuTarget.h"
 #include "jit/lowering/LineTable.h"
 #include "jit/lowering/Lowering.h"
@@ -54,6 +55,7 @@ static Error runPasses(mlir::ModuleOp source, Target &target,
                                        [&] { return layOutMemory(source); }))
     return error;
   specialiseGenericAccesses(source);
+  widenConstantLoads(source);
   auto isNative = [&](mlir::Operation *op) { return target.isNative(op); };
   expandOps(source, isNative);
   if (options.fence) {
@@ -154,6 +156,10 @@ Expected<CompiledKernel> compile(StringRef blob,
   Expected<Lowered> lowered = lower(blob, options, context);
   if (!lowered)
     return lowered.takeError();
+  if (options.fence)
+    lowered->shape.withoutFence = [&] {
+      return compile(blob, {.target = options.target, .fence = false});
+    };
   CompiledKernel code;
   code.entry = entryName;
   code.paramBytes = lowered->shape.paramBytes;

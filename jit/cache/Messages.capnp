@@ -9,6 +9,7 @@ struct Request {
   fence @1 :Bool;
   blob @2 :Data;  # Absent when only the toolchain is asked for.
   lineInfo @3 :Bool;
+  specialisation @4 :List(UInt32);
 }
 
 struct Reply {

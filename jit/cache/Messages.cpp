@@ -41,6 +41,8 @@ Request readRequest(schema::Request::Reader in) {
   request.options.target = in.getTarget();
   request.options.fence = in.getFence();
   request.options.lineInfo = in.getLineInfo();
+  request.options.specialisation =
+      abi::Specialisation::unflatten(in.getSpecialisation());
   if (in.hasBlob())
     request.blob = asString(in.getBlob());
   return request;
@@ -70,10 +72,14 @@ std::string encode(const Request &request) {
   capnp::MallocMessageBuilder message;
   auto out = message.initRoot<schema::Request>();
   // Binding every member makes a new one that is not encoded a compile error.
-  const auto &[target, fence, lineInfo] = request.options;
+  const auto &[target, fence, lineInfo, specialisation] = request.options;
   out.setTarget(target);
   out.setFence(fence);
   out.setLineInfo(lineInfo);
+  if (specialisation) {
+    std::vector<uint32_t> flat = specialisation->flatten();
+    out.setSpecialisation({flat.data(), flat.size()});
+  }
   if (request.blob)
     out.setBlob(asData(*request.blob));
   return flatten(message);

@@ -40,6 +40,8 @@ constinit Attachment attachment;
   for (Device &device : client->devices)
     device.console.drain();
   client->stats.add(Counter::Processes);
+  client->stats.add(Counter::SpecialisedLaunches,
+                    client->session->commands().specialisedLaunches());
   client->stats.add(Counter::RoundTrips, client->session->roundTrips());
   if (llvm::Error error = client->stats.save())
     warn(llvm::toString(std::move(error)));
@@ -153,11 +155,16 @@ Result Client::poll(llvm::ArrayRef<StreamPoint> points) {
   return cudaErrorNotReady;
 }
 
-Result Client::synchronize() {
+Result Client::synchronize(uint32_t deviceBits) {
+  auto chosen = [&](const Device &device) {
+    return device.opened && (deviceBits & device.bit()) != 0;
+  };
   llvm::SmallVector<StreamPoint> points =
-      streams.flush([](const Context &, StreamKind) { return true; });
+      streams.flush([&](const Context &context, StreamKind) {
+        return chosen(context.device);
+      });
   for (const Device &device : devices)
-    if (device.opened)
+    if (chosen(device))
       points.push_back({device.legacyId, queue.flush(device.legacyId)});
   return wait(points);
 }

@@ -16,11 +16,11 @@ namespace wis::client {
 /// In the order of Counter. A dot nests an object.
 static constexpr std::array<llvm::StringLiteral,
                             static_cast<size_t>(Counter::Count)>
-    keys = {"processes",           "launches.wis",
-            "launches.native",     "compiles",
-            "cacheHits",           "roundTrips",
-            "bytesMoved.toDevice", "bytesMoved.toHost",
-            "bytesMoved.other"};
+    keys = {"processes",         "launches.wis",
+            "launches.native",   "launches.specialised",
+            "compiles",          "cacheHits",
+            "roundTrips",        "bytesMoved.toDevice",
+            "bytesMoved.toHost", "bytesMoved.other"};
 
 static void addTo(llvm::json::Object &object, llvm::StringRef key,
                   uint64_t amount) {

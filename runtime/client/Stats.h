@@ -15,6 +15,8 @@ enum class Counter {
   Processes,
   WisLaunches,
   NativeLaunches,
+  /// A part of WisLaunches.
+  SpecialisedLaunches,
   Compiles,
   CacheHits,
   RoundTrips,

@@ -1,4 +1,4 @@
 wis_library(WISExecutor
-  SOURCES AddressSpace.cpp Executor.cpp Interpreter.cpp KernelStore.cpp Lane.cpp Streams.cpp
-          TenantThread.cpp
+  SOURCES AddressSpace.cpp Executor.cpp Interpreter.cpp KernelStore.cpp KernelTable.cpp Lane.cpp
+          Streams.cpp TenantThread.cpp Tiers.cpp
   LINK WISProtocol)

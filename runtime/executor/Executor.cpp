@@ -51,8 +51,8 @@ public:
   Guest(Shared &shared, const Window &window,
         std::vector<device::Device *> devices, Channel channel)
       : shared(shared), window(window), devices(std::move(devices)),
-        tenant(std::make_unique<TenantThread>(window, this->devices,
-                                              std::move(channel))) {}
+        tenant(std::make_unique<TenantThread>(
+            window, this->devices, std::move(channel), shared.kernels)) {}
 
 private:
   kj::Promise<void> start(StartContext) override {
@@ -124,13 +124,9 @@ private:
 
   kj::Promise<void> loadKernel(LoadKernelContext context) override {
     auto in = context.getParams();
-    return run([&kernels = shared.kernels, device = devices[in.getDevice()],
-                handle = in.getKernel(),
-                digest = std::string(in.getDigest().cStr()),
+    return run([device = devices[in.getDevice()], handle = in.getKernel(),
                 code = decode(in.getCode())](Interpreter &tenant) {
-             auto loaded = rpc::check(kernels.load(*device, digest, code));
-             rpc::check(tenant.addKernel(handle, loaded));
-             return loaded->kernel->resources;
+             return rpc::check(tenant.kernels.add(handle, *device, code));
            })
         .then([context](KernelResources resources) mutable {
           auto out = context.getResults();
@@ -141,14 +137,38 @@ private:
         });
   }
 
-  static jit::CompiledKernel decode(wire::Code::Reader in) {
-    return {.entry = in.getEntry().cStr(),
-            .image = rpc::asString(in.getImage()).str(),
-            .paramBytes = in.getParamBytes(),
-            .staticSharedBytes = in.getStaticSharedBytes(),
-            .localBytes = in.getLocalBytes(),
-            .registers = in.getRegisters(),
-            .overlaps = in.getOverlaps()};
+  kj::Promise<void> nextHotKernel(NextHotKernelContext context) override {
+    auto job = rpc::promiseFor<HotKernel>([](HotKernel hot) { return hot; });
+    return run([report = std::move(job.task)](Interpreter &tenant) mutable {
+             tenant.kernels.onHot(std::move(report));
+           })
+        .then([hot = kj::mv(job.promise)]() mutable { return kj::mv(hot); })
+        .then([context](const HotKernel &hot) mutable {
+          std::vector<uint32_t> flat = hot.launch.flatten();
+          auto out = context.getResults();
+          out.setKernel(hot.handle);
+          out.setVariant(hot.variant);
+          out.setSpecialisation({flat.data(), flat.size()});
+        });
+  }
+
+  kj::Promise<void> offerVariant(OfferVariantContext context) override {
+    auto in = context.getParams();
+    return run([handle = in.getKernel(), variant = in.getVariant(),
+                code = decode(in.getCode())](Interpreter &tenant) mutable {
+      tenant.kernels.offer(handle, variant, std::move(code));
+    });
+  }
+
+  static Code decode(wire::Code::Reader in) {
+    return {in.getDigest().cStr(),
+            {.entry = in.getEntry().cStr(),
+             .image = rpc::asString(in.getImage()).str(),
+             .paramBytes = in.getParamBytes(),
+             .staticSharedBytes = in.getStaticSharedBytes(),
+             .localBytes = in.getLocalBytes(),
+             .registers = in.getRegisters(),
+             .overlaps = in.getOverlaps()}};
   }
 
   /// Runs `work` on the tenant's thread.

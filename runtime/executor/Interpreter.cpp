@@ -52,14 +52,6 @@ llvm::Error checkShape(const device::Launch &launch, const DeviceInfo &info) {
 
 } // namespace
 
-llvm::Error Interpreter::addKernel(uint32_t handle,
-                                   std::shared_ptr<const LoadedKernel> kernel) {
-  if (handle >= maxKernels ||
-      !kernels.try_emplace(handle, std::move(kernel)).second)
-    return invalid("the kernel handle " + llvm::Twine(handle) + " is not free");
-  return llvm::Error::success();
-}
-
 llvm::Error Interpreter::execute(llvm::ArrayRef<uint64_t> words,
                                  Ticket ticket) {
   try {
@@ -145,20 +137,31 @@ llvm::Error Interpreter::runOn(Lane &lane, Command::Reader command,
 llvm::Error Interpreter::launch(Lane &lane, Command::Launch::Reader in) {
   uint32_t handle = in.getKernel();
   device::Device &device = memory.device(lane.record.device);
-  auto found = handle < maxKernels ? kernels.find(handle) : kernels.end();
-  if (found == kernels.end() || found->second->device != &device)
+  const LoadedKernel *general = kernels.find(handle);
+  if (!general || general->device != &device)
     return invalid("the stream's device has no kernel " + llvm::Twine(handle));
   Lane::Bytes params = asBytes(in.getParams());
-  if (params.size() != found->second->paramBytes)
+  if (params.size() != general->paramBytes)
     return invalid("a launch has parameters of the wrong size");
 
-  device::Launch launch{found->second->kernel.get(),
+  device::Launch launch{general->kernel.get(),
                         {in.getGridX(), in.getGridY(), in.getGridZ()},
                         {in.getBlockX(), in.getBlockY(), in.getBlockZ()},
                         in.getDynamicSharedBytes(),
                         in.getCooperative()};
   if (auto error = checkShape(launch, device.info()))
     return error;
+
+  // A cooperative grid was sized for the general code's registers.
+  if (const LoadedKernel *variant =
+          launch.cooperative
+              ? nullptr
+              : kernels.findVariant(handle,
+                                    {launch.grid, launch.block, params})) {
+    launch.kernel = variant->kernel.get();
+    channel.header().specialisedLaunches.fetch_add(1,
+                                                   std::memory_order_relaxed);
+  }
 
   streams.gathering(lane);
   return lane.run(

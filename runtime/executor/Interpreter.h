@@ -3,7 +3,7 @@
 #ifndef WIS_RUNTIME_EXECUTOR_INTERPRETER_H
 #define WIS_RUNTIME_EXECUTOR_INTERPRETER_H
 
-#include "runtime/executor/KernelStore.h"
+#include "runtime/executor/KernelTable.h"
 #include "runtime/executor/Streams.h"
 #include "runtime/protocol/Commands.capnp.h"
 
@@ -13,22 +13,17 @@ namespace wis::executor {
 class Interpreter {
 public:
   Interpreter(const Window &window, std::vector<device::Device *> devices,
-              const Channel &channel)
-      : memory(window, std::move(devices), channel), streams(memory, channel),
+              const Channel &channel, KernelStore &store)
+      : memory(window, std::move(devices), channel),
+        kernels(store, window.whole()), streams(memory, channel),
         channel(channel) {}
 
   /// `words` is a copy that the client cannot change, and may be anything.
   llvm::Error execute(llvm::ArrayRef<uint64_t> words, Ticket ticket);
-  llvm::Error addKernel(uint32_t handle,
-                        std::shared_ptr<const LoadedKernel> kernel);
 
   AddressSpace memory;
-
-private:
-  /// Before the streams, whose work uses them.
-  llvm::DenseMap<uint32_t, std::shared_ptr<const LoadedKernel>> kernels;
-
-public:
+  KernelTable kernels;
+  /// Last, because their work uses the rest.
   Streams streams;
 
 private:

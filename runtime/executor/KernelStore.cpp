@@ -4,25 +4,39 @@
 
 namespace wis::executor {
 
-llvm::Expected<std::shared_ptr<const LoadedKernel>>
-KernelStore::load(device::Device &device, const std::string &digest,
-                  const jit::CompiledKernel &code) {
+KernelStore::Loaded KernelStore::load(device::Device &device,
+                                      const Code &code) {
   std::shared_ptr<Entry> entry;
   {
     std::scoped_lock lock(mutex);
-    auto &slot = entries[{&device, digest}];
+    auto &slot = entries[{&device, code.digest}];
     if (!slot)
       slot = std::make_shared<Entry>();
     entry = slot;
   }
   std::scoped_lock lock(entry->loading);
-  if (!entry->loaded.kernel) {
-    auto kernel = device.load(code);
+  if (!entry->ready) {
+    auto kernel = device.load(code.kernel);
     if (!kernel)
       return kernel.takeError();
-    entry->loaded = {std::move(*kernel), &device, code.paramBytes};
+    entry->loaded = {std::move(*kernel), &device, code.kernel.paramBytes};
+    entry->ready = true;
   }
   return std::shared_ptr<const LoadedKernel>(entry, &entry->loaded);
+}
+
+KernelStore::Loaded KernelStore::loadIfQuiet(device::Device &device,
+                                             const Code &code) {
+  std::unique_lock alone(quiet, std::try_to_lock);
+  if (!alone) {
+    std::scoped_lock lock(mutex);
+    auto found = entries.find({&device, code.digest});
+    if (found == entries.end() || !found->second->ready)
+      return nullptr;
+    return std::shared_ptr<const LoadedKernel>(found->second,
+                                               &found->second->loaded);
+  }
+  return load(device, code);
 }
 
 void KernelStore::trim() {

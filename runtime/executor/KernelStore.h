@@ -8,21 +8,35 @@
 
 #include <map>
 #include <mutex>
+#include <shared_mutex>
 
 namespace wis::executor {
 
+struct Code {
+  /// Equal digests mean equal code.
+  std::string digest;
+  jit::CompiledKernel kernel;
+};
+
 struct LoadedKernel {
   std::unique_ptr<device::Kernel> kernel;
-  const device::Device *device = nullptr;
+  device::Device *device = nullptr;
   uint32_t paramBytes = 0;
 };
 
 /// Any thread may call it.
 class KernelStore {
 public:
-  llvm::Expected<std::shared_ptr<const LoadedKernel>>
-  load(device::Device &device, const std::string &digest,
-       const jit::CompiledKernel &code);
+  using Loaded = llvm::Expected<std::shared_ptr<const LoadedKernel>>;
+
+  /// On a GPU, a load waits for every running kernel and meanwhile blocks every
+  /// launch.
+  Loaded load(device::Device &device, const Code &code);
+  /// Null if the code is not loaded yet and some tenant is busy.
+  Loaded loadIfQuiet(device::Device &device, const Code &code);
+  /// A tenant holds this while it may have work in flight.
+  using BusyLock = std::shared_lock<std::shared_mutex>;
+  BusyLock busyLock() { return {quiet, std::defer_lock}; }
 
   /// Unloads the kernels that nobody uses, if there are many. An unload waits
   /// for every running kernel, so it is not done for each tenant that leaves.
@@ -31,9 +45,11 @@ public:
 private:
   struct Entry {
     std::mutex loading;
+    std::atomic<bool> ready;
     LoadedKernel loaded;
   };
 
+  std::shared_mutex quiet;
   std::mutex mutex;
   std::map<std::pair<device::Device *, std::string>, std::shared_ptr<Entry>>
       entries;

@@ -18,9 +18,10 @@ void exitIfLost(const Failure &failure) {
 
 TenantThread::TenantThread(const Window &window,
                            std::vector<device::Device *> devices,
-                           Channel channel)
-    : channel(std::move(channel)), interpreter(window, devices, this->channel),
-      deviceCount(devices.size()),
+                           Channel channel, KernelStore &store)
+    : channel(std::move(channel)),
+      interpreter(window, devices, this->channel, store),
+      busy(store.busyLock()), deviceCount(devices.size()),
       sharesCores(devices.front()->info().kind == "cpu"),
       thread([this] { run(); }) {}
 
@@ -59,6 +60,7 @@ void TenantThread::check(llvm::Error error) {
   channel.fail(failure);
   reading = false;
   interpreter.streams.abandon();
+  exitIfLost(takeFailure(interpreter.memory.stopKernels()));
 }
 
 void TenantThread::run() {
@@ -72,6 +74,7 @@ void TenantThread::run() {
   interpreter.streams.abandon();
   check(interpreter.memory.stopKernels());
   check(interpreter.streams.synchronize());
+  busy = {};
 }
 
 bool TenantThread::runCommands() {
@@ -89,6 +92,8 @@ bool TenantThread::runCommands() {
         break;
       continue;
     }
+    if (!busy)
+      busy.lock();
     llvm::copy(shared, command.begin());
     position += Channel::recordBytes(shared.size());
     check(interpreter.execute({command.data(), shared.size()}, position));
@@ -113,22 +118,37 @@ void TenantThread::runTasks() {
       task(interpreter);
 }
 
+bool TenantThread::restIfIdle() {
+  // A tenant that has failed signals no more, and its kernels are on their way
+  // out.
+  if (reading && !interpreter.streams.idle())
+    return false;
+  if (busy)
+    busy.unlock();
+  if (reading)
+    check(interpreter.kernels.loadVariants());
+  return true;
+}
+
 void TenantThread::waitForWork() {
   // A client that waits for the device sends more as soon as that is over.
   auto ready = [&] { return hasWork(); };
   Clock::duration limit = sharesCores ? cpuDeviceSpin : 4ms;
-  if (spinUntil(
-          limit,
-          [&] { return ready() || !interpreter.streams.signalPending(); }) &&
-      spinUntil(std::min<Clock::duration>(limit, 200us), ready))
-    return;
+  if (spinUntil(limit, [&] {
+        return ready() || !interpreter.streams.signalPending();
+      })) {
+    restIfIdle();
+    if (spinUntil(std::min<Clock::duration>(limit, 200us), ready))
+      return;
+  }
 
   check(interpreter.streams.settle());
   std::atomic<uint32_t> &doorbell = channel.header().doorbell;
+  bool idle = restIfIdle();
   for (doorbell.store(1); !hasWork(); doorbell.store(1)) {
-    // A device that faults stops signalling and tells nobody.
-    bool idle = !reading || interpreter.streams.idle();
     futexWait(doorbell, 1, idle ? 10000ms : 100ms);
+    idle = restIfIdle();
+    // A device that faults stops signalling and tells nobody.
     if (!idle && !hasWork())
       check(interpreter.memory.checkHealth());
   }

@@ -21,7 +21,7 @@ public:
   using Task = llvm::unique_function<void(Interpreter &)>;
 
   TenantThread(const Window &window, std::vector<device::Device *> devices,
-               Channel channel);
+               Channel channel, KernelStore &store);
   /// Ends the tenant's kernels and frees all that it has, which can take long.
   ~TenantThread();
 
@@ -36,6 +36,8 @@ private:
   bool runCommands();
   void runTasks();
   void waitForWork();
+  /// Returns whether no work is in flight.
+  bool restIfIdle();
   bool hasCommand() const { return reading && !channel.peek(position).empty(); }
   bool hasWork() const { return interrupted.load() || hasCommand(); }
   /// An error fails the tenant for good.
@@ -43,6 +45,7 @@ private:
 
   Channel channel;
   Interpreter interpreter;
+  KernelStore::BusyLock busy;
   uint32_t deviceCount;
   bool sharesCores;
   bool reading = false;

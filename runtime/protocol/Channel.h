@@ -35,6 +35,7 @@ struct StreamSlot {
 struct alignas(4096) ChannelHeader {
   /// The ticket of the last command that the executor took from the ring.
   alignas(64) std::atomic<Ticket> consumed;
+  std::atomic<uint64_t> specialisedLaunches;
   /// Not zero while the executor sleeps.
   alignas(64) std::atomic<uint32_t> doorbell;
 

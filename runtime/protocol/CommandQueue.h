@@ -89,6 +89,9 @@ public:
   virtual void wait(StreamId stream, Ticket ticket) = 0;
   bool idle(StreamId stream) { return reached(stream, flush(stream)); }
 
+  /// How many launches so far have run code of the second tier.
+  virtual uint64_t specialisedLaunches() const = 0;
+
   /// Whether the tenant has failed, which is for good. Check it after a wait.
   /// It costs a few loads.
   virtual bool failed() const = 0;

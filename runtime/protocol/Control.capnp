@@ -103,6 +103,7 @@ struct Code {
   localBytes @4 :UInt32;
   registers @5 :UInt32;
   overlaps @6 :Bool;
+  digest @7 :Text;
 }
 
 interface Executor {
@@ -128,5 +129,10 @@ interface Guest {
 
   unmap @6 (slab :Range);
   enablePeerAccess @7 (device :UInt32, peer :UInt32);
-  loadKernel @8 (device :UInt32, kernel :UInt32, digest :Text, code :Code) -> KernelResources;
+  loadKernel @8 (device :UInt32, kernel :UInt32, code :Code) -> KernelResources;
+
+  nextHotKernel @9 () -> (kernel :UInt32, variant :UInt32, specialisation :List(UInt32));
+  # Returns when some kernel deserves a variant, however long that takes.
+
+  offerVariant @10 (kernel :UInt32, variant :UInt32, code :Code);
 }

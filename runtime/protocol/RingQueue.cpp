@@ -191,6 +191,10 @@ public:
     wait(shared.streams[stream].progress, ticket);
   }
 
+  uint64_t specialisedLaunches() const override {
+    return shared.specialisedLaunches.load();
+  }
+
   bool failed() const override { return lost() || faultyDevice(); }
 
   Fault fault() const override {

@@ -15,6 +15,8 @@ struct Config {
   /// "cpu" or "cuda" to serve that kind alone, or "auto" for both.
   std::string device = "auto";
   unsigned cpuDevices = 1;
+  /// Whether hot kernels get variants.
+  bool specialise = true;
   /// Runs in the background, logs to the state folder, and leaves when idle.
   bool onDemand = false;
   unsigned idleSeconds = 600;

@@ -31,13 +31,8 @@ kj::Promise<void> sendPeer(Guest guest, uint32_t device, uint32_t peer) {
   return request.send().ignoreResult();
 }
 
-auto sendKernel(Guest guest, uint32_t device, uint32_t kernel,
-                const Compiled &compiled) {
-  auto request = guest.loadKernelRequest();
-  request.setDevice(device);
-  request.setKernel(kernel);
-  request.setDigest(compiled.digest.c_str());
-  auto out = request.initCode();
+void encode(wire::Code::Builder out, const Compiled &compiled) {
+  out.setDigest(compiled.digest.c_str());
   const jit::CompiledKernel &code = compiled.code;
   out.setEntry(code.entry.c_str());
   out.setImage(rpc::asData(code.image));
@@ -46,6 +41,14 @@ auto sendKernel(Guest guest, uint32_t device, uint32_t kernel,
   out.setLocalBytes(code.localBytes);
   out.setRegisters(code.registers);
   out.setOverlaps(code.overlaps);
+}
+
+auto sendKernel(Guest guest, uint32_t device, uint32_t kernel,
+                const Compiled &compiled) {
+  auto request = guest.loadKernelRequest();
+  request.setDevice(device);
+  request.setKernel(kernel);
+  encode(request.initCode(), compiled);
   return request.send();
 }
 
@@ -129,7 +132,33 @@ kj::Promise<Guest> Tenant::replay() {
         return kj::joinPromises(steps.releaseAsArray());
       })
       .then([this] { return admitted.startRequest().send(); })
-      .then([this](auto &&) { return admitted; });
+      .then([this](auto &&) {
+        if (domain.host.config.specialise)
+          specialising = specialise(admitted).eagerlyEvaluate([](auto &&) {});
+        return admitted;
+      });
+}
+
+kj::Promise<void> Tenant::specialise(Guest guest) {
+  return guest.nextHotKernelRequest()
+      .send()
+      .then([this, guest](auto &&hot) mutable {
+        auto offer = guest.offerVariantRequest();
+        offer.setKernel(hot.getKernel());
+        offer.setVariant(hot.getVariant());
+        return compile(records.kernels.at(hot.getKernel()),
+                       abi::Specialisation::unflatten(hot.getSpecialisation()))
+            .then(
+                [offer = kj::mv(offer)](const Compiled &code) mutable {
+                  encode(offer.initCode(), code);
+                  return offer.send().ignoreResult();
+                },
+                // The general code goes on serving.
+                [](kj::Exception &&) -> kj::Promise<void> {
+                  return kj::READY_NOW;
+                });
+      })
+      .then([this, guest]() mutable { return specialise(guest); });
 }
 
 kj::Promise<void>
@@ -146,14 +175,18 @@ Tenant::withGuest(std::function<kj::Promise<void>(Guest)> call, bool retry) {
       });
 }
 
-kj::Promise<Compiled> Tenant::compile(const KernelRecord &kernel) {
-  return rpc::inThread([&compiler = domain.host.compiler, blob = kernel.blob,
-                        target = attachment.targets[kernel.device]] {
-    auto compiled = compiler.get(blob, {.target = target});
-    if (!compiled)
-      rpc::raise(Status::CompileFailed, toString(compiled.takeError()));
-    return std::move(*compiled);
-  });
+kj::Promise<Compiled>
+Tenant::compile(const KernelRecord &kernel,
+                std::optional<abi::Specialisation> specialisation) {
+  jit::CompileOptions options{.target = attachment.targets[kernel.device],
+                              .specialisation = std::move(specialisation)};
+  return rpc::inThread(
+      [&compiler = domain.host.compiler, blob = kernel.blob, options] {
+        auto compiled = compiler.get(blob, options);
+        if (!compiled)
+          rpc::raise(Status::CompileFailed, toString(compiled.takeError()));
+        return std::move(*compiled);
+      });
 }
 
 uint32_t Tenant::checkDevice(uint32_t device) const {

@@ -63,7 +63,12 @@ private:
   /// Runs `call`, and once more if the executor dies under it.
   kj::Promise<void> withGuest(std::function<kj::Promise<void>(Guest)> call,
                               bool retry = true);
-  kj::Promise<jit::CompileService::Result> compile(const KernelRecord &kernel);
+  kj::Promise<jit::CompileService::Result>
+  compile(const KernelRecord &kernel,
+          std::optional<abi::Specialisation> specialisation = std::nullopt);
+  /// Compiles the variants that the executor asks for, one at a time, for as
+  /// long as it runs. They need no record, since a new executor asks again.
+  kj::Promise<void> specialise(Guest guest);
   uint32_t checkDevice(uint32_t device) const;
 
   Domain &domain;
@@ -74,6 +79,7 @@ private:
   pid_t executorPid = 0;
   Guest admitted = nullptr;
   Guest guest = nullptr;
+  kj::Promise<void> specialising = nullptr;
   kj::Canceler replaying;
 };
 

@@ -1,5 +1,5 @@
 wis_unit_test(runtime-test
-  SOURCES ChannelTest.cpp SessionTest.cpp WindowsTest.cpp
+  SOURCES ChannelTest.cpp SessionTest.cpp TiersTest.cpp WindowsTest.cpp
   LINK WISExecutor WISServer WISDeviceCpu)
 add_dependencies(runtime-test wisd wisc)
 wis_library_path(runtime-test test/lib)

@@ -33,7 +33,9 @@ TEST_CASE("a damaged command is refused or harmless") {
   Channel channel = must(Channel::map(file.get()));
   auto queue = createRingQueue(channel, devices.front()->info());
 
-  executor::Interpreter interpreter(window, {devices.front().get()}, channel);
+  executor::KernelStore store;
+  executor::Interpreter interpreter(window, {devices.front().get()}, channel,
+                                    store);
   must(interpreter.memory.openDevice(0));
   uint64_t base = window.arena(0).base;
   must(interpreter.memory.allocate({base, abi::pageSize}));

@@ -83,6 +83,9 @@ int main(int argc, char **argv) {
   app.add_option("--compile-memory", config.compiler.memoryLimit,
                  "The memory limit of a compile worker")
       ->transform(CLI::AsSizeValue(/*kb_is_1000=*/false));
+  app.add_option("--specialise", config.specialise,
+                 "Whether to compile hot kernels again for their arguments")
+      ->default_str("true");
   app.add_flag("--on-demand", config.onDemand,
                "Run in the background, log to the state folder, and leave when "
                "idle");

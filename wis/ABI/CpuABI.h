@@ -48,6 +48,8 @@ struct Calls {
   Call<uint32_t> converge;
   /// Lets the other threads run, in a loop that may be waiting for one.
   Call<> pause;
+  /// Lets the other threads run, in a loop that waits for none of them.
+  Call<> giveWay;
   /// Gives the time in nanoseconds.
   Call<> now;
   /// Ends the thread, and with it this call of the entry point.
@@ -58,6 +60,10 @@ struct Block {
   Calls calls;
   /// The kernel's parameters follow it.
   const LaunchHeader *header;
+  /// TenantBlock::stop. The fence leaves loops that are sure to end as they
+  /// are, but a core would take hours over all of a block's, so it is also
+  /// looked at between threads.
+  uint32_t *stop;
   /// Static and then dynamic shared memory, aligned to a page.
   uint64_t shared;
   /// Without the header's blockOffset.

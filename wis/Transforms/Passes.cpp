@@ -11,6 +11,7 @@ namespace {
 
 #define GEN_PASS_DECL
 #define GEN_PASS_DEF_CONTRACT
+#define GEN_PASS_DEF_SPECIALISE
 #define GEN_PASS_DEF_LOWERCALLS
 #define GEN_PASS_DEF_EXPANDSERVICES
 #define GEN_PASS_DEF_LAYOUTMEMORY
@@ -19,6 +20,18 @@ namespace {
 
 struct Contract : impl::ContractBase<Contract> {
   void runOnOperation() override { contractFloats(getOperation()); }
+};
+
+struct Specialise : impl::SpecialiseBase<Specialise> {
+  using SpecialiseBase::SpecialiseBase;
+  void runOnOperation() override {
+    auto parsed = abi::Specialisation::unflatten(*launch);
+    if (parsed && specialise(getOperation(), *parsed))
+      return;
+    getOperation().emitError(parsed ? "the kernel has approximate ops"
+                                    : "expected a block and pairs of numbers");
+    signalPassFailure();
+  }
 };
 
 struct LowerCalls : impl::LowerCallsBase<LowerCalls> {

@@ -5,12 +5,18 @@
 #ifndef WIS_TRANSFORMS_PASSES_H
 #define WIS_TRANSFORMS_PASSES_H
 
+#include "wis/ABI/Specialisation.h"
+
 #include "mlir/IR/BuiltinOps.h"
 
 namespace wis {
 
 /// Fuses products and sums that allow it into `fma`, and clears the flag.
 void contractFloats(mlir::ModuleOp module);
+
+/// Makes a variant for such launches alone. If its results could differ from
+/// the general code's, it changes nothing and returns false.
+bool specialise(mlir::ModuleOp module, const abi::Specialisation &launch);
 
 /// Turns each indirect call into a switch over direct ones.
 void lowerIndirectCalls(mlir::ModuleOp module);

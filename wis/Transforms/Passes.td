@@ -13,6 +13,15 @@ def Contract : WIS_Pass<"wis-contract", "Decide which products and sums are fuse
   later can fuse differently. It runs before fencing and specialisation.
 }]>;
 
+def Specialise : WIS_Pass<"wis-specialise", "Fold a block shape and arguments into a kernel", [{
+  Integers that are read from the given words of the parameters become constants, as do the block's
+  dimensions, and the kernel requires that block. It fails on a module with an approximate op,
+  because an assembler folds one of constants to other bits than the hardware gives.
+}]> {
+  let options = [ListOption<"launch", "launch", "unsigned",
+                            "The block's x, y and z, then the offset and value of each word">];
+}
+
 def LowerCalls : WIS_Pass<"wis-lower-calls", "Make indirect calls direct", [{
   `call_indirect` becomes a switch over the functions that have an index and the call's type. Any
   other pointer is a fault, so no target ever jumps to an address that a tenant chose.

@@ -16,10 +16,9 @@ const CudaKernel &kernelOf(const Launch &launch) {
 /// A kernel that starts early holds its place on the GPU while it waits, so
 /// only launches too small to be in another tenant's way may do that.
 bool mayOverlap(const Launch &launch) {
-  constexpr uint64_t maxBlocks = 4;
   return kernelOf(launch).overlaps &&
          uint64_t{launch.grid[0]} * launch.grid[1] * launch.grid[2] <=
-             maxBlocks;
+             jit::maxOverlappingBlocks;
 }
 
 /// A launch in the driver's terms. It points into itself and into the launch.
