@@ -1,3 +1,3 @@
 wis_library(WISJitCpu
-  SOURCES CpuTarget.cpp StackSize.cpp Threads.cpp
-  PRIVATE_LINK WISDialect WISJitBackend LLVMObject)
+  SOURCES CpuTarget.cpp StackSize.cpp StorageTypes.cpp Threads.cpp
+  PRIVATE_LINK WISDialect WISJitBackend LLVMObject LLVMTransformUtils)

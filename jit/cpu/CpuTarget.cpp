@@ -5,11 +5,13 @@
 #include "jit/Target.h"
 #include "jit/cpu/Context.h"
 #include "jit/cpu/StackSize.h"
+#include "jit/cpu/StorageTypes.h"
 #include "jit/cpu/Threads.h"
 #include "wis/IR/Ops.h"
 
 #include "llvm/IR/Module.h"
 #include "llvm/Target/TargetMachine.h"
+#include "llvm/Transforms/Utils/LowerAtomic.h"
 
 using namespace llvm;
 using wis::isa::Space;
@@ -31,6 +33,11 @@ public:
 
   TargetMachine &machine() override { return *backEnd; }
   bool isNative(mlir::Operation *op) const override;
+  void prepare(mlir::Operation *module) override;
+  SyncScope::ID scope(LLVMContext &context, isa::Scope scope) const override {
+    return scope == isa::Scope::Block ? SyncScope::SingleThread
+                                      : SyncScope::System;
+  }
   Value *arguments(Site &site) override;
   Value *pointer(Site &site, Space space, Value *address) override;
   std::optional<Values> lower(Site &site, mlir::Operation *op,
@@ -48,7 +55,11 @@ private:
   std::unique_ptr<TargetMachine> backEnd;
   /// The blocks that can see what another thread does meanwhile.
   BlockSet watchers;
+  /// The blocks that step a loop by the size of the grid.
+  BlockSet striders;
+  /// Where lanes converge, numbered in program order.
   DenseMap<mlir::Operation *, uint32_t> places;
+  SmallVector<Value *> sharedPointers;
   /// Whether a thread may be suspended, so that each needs its own stack.
   bool perThread = false;
 };
@@ -73,6 +84,27 @@ static bool isWatcher(mlir::Operation *op) {
   return llvm::isa<FenceOp, ClockOp>(op);
 }
 
+static bool isMultipleOfGrid(mlir::Value value, unsigned depth = 5) {
+  using namespace mlir::arith;
+  mlir::Operation *op = value.getDefiningOp();
+  if (auto field = dyn_cast_or_null<isa::HeaderOp>(op))
+    return field.getOffset() == offsetof(abi::LaunchHeader, gridDim);
+  return depth > 0 &&
+         isa_and_nonnull<MulIOp, ExtSIOp, ExtUIOp, TruncIOp, isa::ShlOp>(op) &&
+         any_of(op->getOperands(), [&](mlir::Value factor) {
+           return isMultipleOfGrid(factor, depth - 1);
+         });
+}
+
+/// In such a loop a thread by itself would use one word of each cache line and
+/// page. The words beside it are those of its neighbours.
+static bool stepsByGrid(mlir::Operation *op) {
+  return llvm::isa<mlir::arith::AddIOp>(op) &&
+         any_of(op->getOperands(),
+                [](mlir::Value step) { return isMultipleOfGrid(step); }) &&
+         any_of(op->getUsers(), IsaPred<mlir::BranchOpInterface>);
+}
+
 /// Older code passes values within a warp this way, with no synchronisation.
 /// That works on the hardware while the lanes keep in step.
 static bool reliesOnLockstep(mlir::Operation *op) {
@@ -81,6 +113,35 @@ static bool reliesOnLockstep(mlir::Operation *op) {
            access.getOrder() == isa::Order::Volatile;
   };
   return test(dyn_cast<isa::LoadOp>(op)) || test(dyn_cast<isa::StoreOp>(op));
+}
+
+/// Whether the lanes have met since the last access that `op` could race with.
+static bool isInStep(mlir::Operation *op) {
+  using namespace isa;
+  constexpr unsigned reach = 100;
+  mlir::Operation *earlier = op;
+  for (unsigned steps = 0; steps < reach; ++steps) {
+    mlir::Block *before = earlier->getBlock()->getSinglePredecessor();
+    earlier = earlier->getPrevNode();
+    if (!earlier && before)
+      earlier = before->getTerminator();
+    if (!earlier || llvm::isa<CallOp>(earlier))
+      return false;
+    if (llvm::isa<BarrierOp, SubgroupSyncOp>(earlier))
+      return true;
+    if (reliesOnLockstep(earlier))
+      return llvm::isa<LoadOp>(earlier) && llvm::isa<LoadOp>(op);
+  }
+  return false;
+}
+
+/// A block keeps to one core, and its threads switch only in calls.
+static void dropLock(Value *sharedPointer) {
+  for (User *user : make_early_inc_range(sharedPointer->users()))
+    if (auto *update = dyn_cast<AtomicRMWInst>(user))
+      lowerAtomicRMWInst(update);
+    else if (auto *swap = dyn_cast<AtomicCmpXchgInst>(user))
+      lowerAtomicCmpXchgInst(swap);
 }
 
 /// Null for a register that the expansions derive from others.
@@ -126,6 +187,15 @@ bool CpuTarget::isNative(mlir::Operation *op) const {
   return llvm::isa<MulHighOp>(op);
 }
 
+void CpuTarget::prepare(mlir::Operation *module) {
+  storeAsIntegers(module);
+  module->walk([&](mlir::Operation *op) {
+    if (llvm::isa<isa::ActiveMaskOp>(op) ||
+        (reliesOnLockstep(op) && !isInStep(op)))
+      places.insert({op, places.size()});
+  });
+}
+
 Value *CpuTarget::arguments(Site &site) {
   return Context(site.builder, site.context)
       .blockPointer(offsetof(Block, header));
@@ -146,7 +216,10 @@ Value *CpuTarget::pointer(Site &site, Space space, Value *address) {
     Value *gap = b.CreateNeg(b.CreatePtrToInt(base, b.getInt64Ty()));
     base = b.CreatePtrAdd(base, b.CreateAnd(gap, alignment - 1));
   }
-  return b.CreatePtrAdd(base, b.CreateZExt(address, b.getInt64Ty()));
+  Value *result = b.CreatePtrAdd(base, b.CreateZExt(address, b.getInt64Ty()));
+  if (space == Space::Shared)
+    sharedPointers.push_back(result);
+  return result;
 }
 
 Value *CpuTarget::suspend(Site &site, size_t call, ArrayRef<Value *> words) {
@@ -155,11 +228,6 @@ Value *CpuTarget::suspend(Site &site, size_t call, ArrayRef<Value *> words) {
 }
 
 Value *CpuTarget::converge(Site &site, mlir::Operation *op) {
-  if (places.empty())
-    op->getParentOfType<mlir::ModuleOp>().walk([&](mlir::Operation *each) {
-      if (llvm::isa<isa::ActiveMaskOp>(each) || reliesOnLockstep(each))
-        places.insert({each, places.size()});
-    });
   return suspend(site, offsetof(Calls, converge),
                  site.builder.getInt32(places.at(op)));
 }
@@ -205,7 +273,9 @@ std::optional<Values> CpuTarget::lower(Site &site, mlir::Operation *op,
   Context context(b, site.context);
   if (isWatcher(op))
     watchers.insert(b.GetInsertBlock());
-  if (reliesOnLockstep(op))
+  if (stepsByGrid(op))
+    striders.insert(b.GetInsertBlock());
+  if (reliesOnLockstep(op) && places.contains(op))
     converge(site, op);
 
   if (auto special = dyn_cast<SpecialOp>(op))
@@ -229,6 +299,8 @@ Error CpuTarget::addEntry(Function &body, const KernelShape &kernel) {
   if (kernel.sharedAlignment > maxSharedAlignment)
     return createStringError("shared memory can be aligned to at most " +
                              Twine(maxSharedAlignment) + " bytes");
+  for_each(sharedPointers, dropLock);
+  perThread |= interleaveLoops(striders);
   perThread |= pauseInLoops(std::move(watchers));
   addEntryPoint(body, perThread);
   // Stacks lie back to back, so every byte of a frame must be accounted for.

@@ -4,19 +4,51 @@
 
 #include "llvm/IR/CycleInfo.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 using namespace llvm;
 
 namespace wis::jit::cpu {
 
-static void pauseOnEdge(BasicBlock *from, BasicBlock *to) {
-  Function *function = from->getParent();
-  IRBuilder<> b(BasicBlock::Create(to->getContext(), "pause", function, to));
-  Context(b, function->getArg(0)).call(offsetof(Calls, pause));
-  b.CreateBr(to);
-  from->getTerminator()->replaceSuccessorWith(to, b.GetInsertBlock());
-  // The lowering gives each edge that carries values a block of its own.
-  to->replacePhiUsesWith(from, b.GetInsertBlock());
+/// Few enough that the lines which a thread touches meanwhile stay in the cache
+/// for its neighbours, even if they all fall into one set.
+constexpr unsigned turnsAtOnce = 4;
+
+using Edge = std::pair<BasicBlock *, BasicBlock *>;
+
+/// The edges that close the innermost loop around each of `blocks`, or all of
+/// the loops around it.
+static SetVector<Edge> backEdgesAround(const BlockSet &blocks, bool all) {
+  DenseMap<Function *, CycleInfo> cycles;
+  SetVector<Cycle *> loops;
+  SetVector<Edge> edges;
+  for (BasicBlock *block : blocks) {
+    auto [known, isNew] = cycles.try_emplace(block->getParent());
+    if (isNew)
+      known->second.compute(*block->getParent());
+    for (Cycle *loop = known->second.getCycle(block);
+         loop && loops.insert(loop);
+         loop = all ? loop->getParentCycle() : nullptr)
+      for (BasicBlock *from : predecessors(loop->getHeader()))
+        if (loop->contains(from))
+          edges.insert({from, loop->getHeader()});
+  }
+  return edges;
+}
+
+/// Gives the branch that ends a new block on `edge`. The lowering has made sure
+/// that parallel edges carry no values.
+static BranchInst *split(Edge edge, StringRef name) {
+  auto [from, to] = edge;
+  auto *between = BasicBlock::Create(to->getContext(), name, to->getParent());
+  from->getTerminator()->replaceSuccessorWith(to, between);
+  to->replacePhiUsesWith(from, between);
+  return BranchInst::Create(to, between);
+}
+
+static void callBefore(Instruction *place, size_t call) {
+  IRBuilder<> b(place);
+  Context(b, place->getFunction()->getArg(0)).call(call);
 }
 
 bool pauseInLoops(BlockSet watchers) {
@@ -27,24 +59,29 @@ bool pauseInLoops(BlockSet watchers) {
       for (User *call : function->users())
         watchers.insert(cast<Instruction>(call)->getParent());
 
-  SetVector<std::pair<BasicBlock *, BasicBlock *>> backEdges;
-  for (Function *function : functions) {
-    CycleInfo cycles;
-    cycles.compute(*function);
-    SetVector<Cycle *> waiting;
-    for (BasicBlock &block : *function)
-      if (watchers.contains(&block))
-        for (Cycle *cycle = cycles.getCycle(&block);
-             cycle && waiting.insert(cycle);)
-          cycle = cycle->getParentCycle();
-    for (Cycle *cycle : waiting)
-      for (BasicBlock *from : predecessors(cycle->getHeader()))
-        if (cycle->contains(from))
-          backEdges.insert({from, cycle->getHeader()});
+  SetVector<Edge> edges = backEdgesAround(watchers, /*all=*/true);
+  for (Edge edge : edges)
+    callBefore(split(edge, "pause"), offsetof(Calls, pause));
+  return !edges.empty();
+}
+
+bool interleaveLoops(const BlockSet &blocks) {
+  SetVector<Edge> edges = backEdgesAround(blocks, /*all=*/false);
+  for (Edge edge : edges) {
+    IRBuilder<> b(&edge.first->getParent()->front().front());
+    Value *turns = b.CreateAlloca(b.getInt32Ty());
+    b.CreateStore(b.getInt32(0), turns);
+
+    BranchInst *back = split(edge, "count");
+    b.SetInsertPoint(back);
+    Value *turn =
+        b.CreateAdd(b.CreateLoad(b.getInt32Ty(), turns), b.getInt32(1));
+    b.CreateStore(turn, turns);
+    Value *due = b.CreateIsNull(b.CreateURem(turn, b.getInt32(turnsAtOnce)));
+    callBefore(SplitBlockAndInsertIfThen(due, back, /*Unreachable=*/false),
+               offsetof(Calls, giveWay));
   }
-  for (auto [from, to] : backEdges)
-    pauseOnEdge(from, to);
-  return !backEdges.empty();
+  return !edges.empty();
 }
 
 /// Moves on to the next thread at `loop`, or falls through after the last.
@@ -56,9 +93,12 @@ static void advance(IRBuilder<> &b, Context &context, BasicBlock *loop) {
   BasicBlock *done = addBlock();
   Value *index =
       b.CreateAdd(context.threadWord(offsetof(Thread, index)), b.getInt32(1));
-  b.CreateCondBr(
-      b.CreateICmpEQ(index, context.blockWord(offsetof(Block, threads))), done,
-      more);
+  Value *last =
+      b.CreateICmpEQ(index, context.blockWord(offsetof(Block, threads)));
+  LoadInst *stop =
+      b.CreateLoad(b.getInt32Ty(), context.blockPointer(offsetof(Block, stop)));
+  stop->setAtomic(AtomicOrdering::Monotonic);
+  b.CreateCondBr(b.CreateOr(last, b.CreateIsNotNull(stop)), done, more);
 
   b.SetInsertPoint(more);
   context.setThreadWord(index, offsetof(Thread, index));

@@ -18,6 +18,10 @@ using BlockSet = llvm::SetVector<llvm::BasicBlock *>;
 /// run before it goes round again. Returns whether there was such a loop.
 bool pauseInLoops(BlockSet watchers);
 
+/// Makes the innermost loop around each of `blocks` give way every few turns.
+/// Returns whether there was such a loop.
+bool interleaveLoops(const BlockSet &blocks);
+
 /// Adds the entry point, which runs `body` for one thread or for all in turn.
 void addEntryPoint(llvm::Function &body, bool perThread);
 

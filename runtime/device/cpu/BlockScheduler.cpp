@@ -1,5 +1,6 @@
 #include "runtime/device/cpu/BlockScheduler.h"
 
+#include <atomic>
 #include <bit>
 #include <chrono>
 #include <cstring>
@@ -115,11 +116,18 @@ struct BlockScheduler::Entries {
     return suspend(thread);
   }
 
+  [[clang::preserve_none]] static uint64_t giveWay(Thread *thread) {
+    warpOf(thread).givingWay |= bit(thread->index);
+    return suspend(thread);
+  }
+
   [[clang::preserve_none]] static uint64_t now(Thread *thread) {
     return leave(thread, Outcome::WantsTime);
   }
 
   [[clang::preserve_none]] static uint64_t exit(Thread *thread) {
+    if (blockOf(thread).stopped())
+      return leave(thread, Outcome::Finished);
     blockOf(thread).retire(thread->index);
     return suspend(thread);
   }
@@ -137,6 +145,7 @@ BlockScheduler::BlockScheduler() {
            .ballot = Entries::ballot,
            .converge = Entries::converge,
            .pause = Entries::pause,
+           .giveWay = Entries::giveWay,
            .now = Entries::now};
 }
 
@@ -161,7 +170,7 @@ void BlockScheduler::start(abi::cpu::Entry entry, bool perThread) {
     Warp &warp = warps[index];
     warp.alive = warp.ready = firstBits(count - index * warpSize);
     warp.paused = warp.exchanging = warp.converging = warp.atBarrier = 0;
-    warp.votes = 0;
+    warp.givingWay = warp.votes = 0;
   }
   aliveWarps = runnableWarps = firstBits(warpCount);
   barriers = {};
@@ -180,7 +189,7 @@ BlockScheduler::Outcome BlockScheduler::run() {
       interrupted->fiber.value = time.count();
     } else if (outcome == Outcome::EndedInTurn) {
       Lane &lane = *(interrupted = lanes.data());
-      if (++lane.index == threads)
+      if (++lane.index == threads || stopped())
         return Outcome::Finished;
       lane.id = following(lane.id);
       lane.fiber.prepare<Thread>(entry, &lane, lane.stackTop);
@@ -188,6 +197,10 @@ BlockScheduler::Outcome BlockScheduler::run() {
       return outcome;
     }
   }
+}
+
+bool BlockScheduler::stopped() const {
+  return std::atomic_ref(*stop).load(std::memory_order_relaxed) != 0;
 }
 
 Fiber *BlockScheduler::interrupt(uint32_t index, Outcome why) {
@@ -215,21 +228,24 @@ Fiber *BlockScheduler::resume(uint32_t warp, uint32_t candidates) {
 
 [[gnu::noinline]] Fiber *BlockScheduler::search(uint32_t index) {
   uint32_t current = index / warpSize;
-  if (uint32_t later = above(warps[current].ready, index))
+  if (stopped())
+    return interrupt(index, Outcome::Finished);
+  const Warp &own = warps[current];
+  if (uint32_t later = above(own.ready, index))
     return resume(current, later);
-  if (warps[current].converging != 0 &&
-      (warps[current].ready == 0 || passesLeft == 1))
+  bool moreMayCome = own.ready != 0 || (own.givingWay != 0 && own.paused == 0);
+  if (own.converging != 0 && (!moreMayCome || passesLeft == 1))
     releaseConverged(current);
-  if (warps[current].ready != 0 && --passesLeft != 0)
-    return resume(current, warps[current].ready);
+  if (own.ready != 0 && --passesLeft != 0)
+    return resume(current, own.ready);
 
   passesLeft = passesPerTurn;
   while (runnableWarps != 0) {
     uint32_t later = above(runnableWarps, current);
     current = lowest(later != 0 ? later : runnableWarps);
     Warp &warp = warps[current];
-    warp.ready |= warp.paused;
-    warp.paused = 0;
+    warp.ready |= warp.paused | warp.givingWay;
+    warp.paused = warp.givingWay = 0;
     if (warp.ready != 0)
       return resume(current, warp.ready);
     runnableWarps &= ~bit(current);

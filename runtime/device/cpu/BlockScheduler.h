@@ -26,6 +26,7 @@ public:
 
   /// Why `run` returned.
   enum class Outcome : uint8_t {
+    /// All threads have exited, or the tenant has been stopped.
     Finished,
     /// Threads have been looping for a while on what may be another's write.
     Spinning,
@@ -53,8 +54,9 @@ private:
   struct Warp {
     uint32_t alive;
     uint32_t ready;
-    /// Ready at the warp's next turn.
+    /// Both are ready at the warp's next turn.
     uint32_t paused;
+    uint32_t givingWay;
     uint32_t exchanging;
     uint32_t converging;
     uint32_t atBarrier;
@@ -85,6 +87,7 @@ private:
 
   struct Entries;
 
+  bool stopped() const;
   Fiber *next(Lane &lane);
   Fiber *search(uint32_t index);
   Fiber *resume(uint32_t warp, uint32_t candidates);

@@ -121,6 +121,7 @@ bool Grid::prepare(Worker &worker) {
     return false;
 
   block.header = arguments.data();
+  block.stop = &tenant().stop;
   block.size = blockSize;
   block.threads = volume(blockSize);
   block.processors = pool.cores();
@@ -185,20 +186,21 @@ void Grid::unstall() {
   stalledSince = now;
 }
 
+abi::TenantBlock &Grid::tenant() const {
+  return *pointerTo<abi::TenantBlock>(arguments[0].tenant);
+}
+
 bool Grid::stopped() const {
-  auto *tenant = pointerTo<abi::TenantBlock>(arguments[0].tenant);
-  auto *record = pointerTo<abi::ErrorRecord>(tenant->errorRecord);
-  return std::atomic_ref(tenant->stop).load() != 0 ||
+  auto *record = pointerTo<abi::ErrorRecord>(tenant().errorRecord);
+  return std::atomic_ref(tenant().stop).load() != 0 ||
          std::atomic_ref(record->fault).load() != abi::Fault::None;
 }
 
 void Grid::reportOverflow() {
-  const abi::LaunchHeader &header = arguments[0];
-  auto *tenant = pointerTo<abi::TenantBlock>(header.tenant);
-  if (std::atomic_ref(tenant->stop).exchange(1) != 0)
+  if (std::atomic_ref(tenant().stop).exchange(1) != 0)
     return;
-  auto *record = pointerTo<abi::ErrorRecord>(tenant->errorRecord);
-  record->kernel = header.kernel;
+  auto *record = pointerTo<abi::ErrorRecord>(tenant().errorRecord);
+  record->kernel = arguments[0].kernel;
   std::atomic_ref(record->fault)
       .store(abi::Fault::StackOverflow, std::memory_order_release);
 }

@@ -32,6 +32,7 @@ private:
   void recruit(unsigned wanted);
   bool leaveIfSurplus();
   void unstall();
+  abi::TenantBlock &tenant() const;
   bool stopped() const;
   void reportOverflow();
 

@@ -177,12 +177,14 @@ TEST_CASE_METHOD(OneDevice, "An exchange does not wait for lanes that exit") {
   CHECK(ballots == Words(ballots.size(), 0xfffff));
 }
 
-TEST_CASE_METHOD(OneDevice, "Lanes come together again after a branch") {
+TEST_CASE_METHOD(OneDevice, "Lanes come together again after branches") {
   Words inside(16);
   Words after(32);
   tenant.run(1, 32, [&](Thread *self, auto &calls) {
     if (self->index % 2 != 0)
       inside[self->index / 2] = calls.converge(self, 0);
+    for (uint32_t turn = 0; turn < self->index; ++turn)
+      calls.giveWay(self);
     after[self->index] = calls.converge(self, 1);
   });
   CHECK(inside == Words(16, 0xaaaaaaaa));
@@ -245,6 +247,13 @@ TEST_CASE_METHOD(OneDevice,
   CHECK(ran == 1000);
   fault = abi::Fault::Stopped;
   must(tenant.stream->synchronize());
+}
+
+TEST_CASE_METHOD(OneDevice, "No thread starts once the tenant is stopped") {
+  tenant.kernel.perThread = GENERATE(false, true);
+  uint32_t ran = 0;
+  tenant.run(1, 100, [&](Thread *, auto &) { tenant.state.stop = ++ran == 3; });
+  CHECK(ran == 3);
 }
 
 TEST_CASE_METHOD(OneDevice, "A launch sees nothing that another left behind") {
