@@ -172,6 +172,7 @@ llvm::Error Interpreter::launch(Lane &lane, Command::Launch::Reader in) {
         header.gridDim = launch.grid;
         header.dynamicSharedBytes = launch.dynamicSharedBytes;
         header.kernel = handle;
+        header.serial = ++launches | 1U << 31;
         header.gridWorkspace = workspace;
         return lane.launch(launch, header, params);
       });

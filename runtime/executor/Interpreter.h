@@ -38,6 +38,7 @@ private:
   }
 
   const Channel &channel;
+  uint32_t launches = 0;
 };
 
 } // namespace wis::executor

@@ -41,6 +41,8 @@ struct alignas(64) LaunchHeader {
   /// In a cooperative launch, memory of the tenant's for the grid's barrier.
   /// Otherwise zero.
   uint64_t gridWorkspace;
+  /// Tells the tenant's launches apart. Neither 0 nor 1.
+  uint32_t serial;
 };
 static_assert(sizeof(LaunchHeader) == 128);
 
@@ -61,8 +63,10 @@ struct TenantBlock {
   /// The address of the tenant's Services. It is inside the window, so
   /// accesses through it are fenced.
   uint64_t services;
-  /// Not zero once the tenant's kernels must end. The executor sets it, and so
-  /// does the first thread to fault, which thereby wins the ErrorRecord.
+  /// Not zero once the tenant's kernels must end. The executor sets it to 1.
+  /// The first thread to fault sets it to its launch's serial, and thereby wins
+  /// the ErrorRecord. Other launches may then no longer reach pinned memory, so
+  /// that the host never sees work that CUDA would not have run.
   uint32_t stop;
   /// Not zero while the tenant's kernels should give way to others.
   uint32_t yield;
