@@ -5,7 +5,7 @@ wis_library(WISJitBackend
                LLVMX86CodeGen LLVMX86AsmParser LLVMNVPTXCodeGen LLVMAMDGPUCodeGen)
 
 wis_library(WISJit
-  SOURCES Compiler.cpp
+  SOURCES Compiler.cpp ConstantLoads.cpp
           amdgpu/AmdgpuTarget.cpp amdgpu/Flatten.cpp amdgpu/Metadata.cpp
           lowering/Arithmetic.cpp lowering/Functions.cpp lowering/LineTable.cpp lowering/Memory.cpp
           nvptx/Assembler.cpp nvptx/Forms.cpp nvptx/InlinePtx.cpp nvptx/NvptxTarget.cpp

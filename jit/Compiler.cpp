@@ -158,7 +158,9 @@ Expected<CompiledKernel> compile(StringRef blob,
     return lowered.takeError();
   if (options.fence)
     lowered->shape.withoutFence = [&] {
-      return compile(blob, {.target = options.target, .fence = false});
+      CompileOptions plain = options;
+      plain.fence = false;
+      return compile(blob, plain);
     };
   CompiledKernel code;
   code.entry = entryName;

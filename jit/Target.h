@@ -15,6 +15,7 @@
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/Support/Error.h"
 
+#include <functional>
 #include <memory>
 
 namespace llvm {
@@ -49,6 +50,8 @@ struct KernelShape {
   uint32_t maxRegisters = 0;
   /// How deep recursive calls can nest. Zero if there are none.
   uint32_t recursionDepth = 0;
+  /// If the kernel is fenced, compiles it once more with no fence. For `emit`.
+  std::function<llvm::Expected<CompiledKernel>()> withoutFence;
 
   /// The most threads that a block can have, in all or along one axis.
   uint32_t mostThreads() const {

@@ -296,12 +296,9 @@ Error NvptxTarget::addEntry(Function &body, const KernelShape &kernel) {
 
   if (overlaps()) {
     // This is true of every grid that may overlap, and cheaper than a product.
-    Value *width =
-        b.CreateIntrinsic(Intrinsic::nvvm_read_ptx_sreg_nctaid_x, {});
     Value *small = b.CreateICmpULE(
-        b.CreateAdd(width, b.CreateIntrinsic(
-                               Intrinsic::nvvm_read_ptx_sreg_nctaid_y, {})),
-        b.getInt32(maxOverlappingBlocks + 1));
+        b.CreateIntrinsic(Intrinsic::nvvm_read_ptx_sreg_nctaid_x, {}),
+        b.getInt32(maxOverlappingBlocks));
     for (const char *name :
          {"@$0 griddepcontrol.wait", "@$0 griddepcontrol.launch_dependents"})
       nvptx::emit(b, {name, "", Effect::Memory}, {}, small);
@@ -326,6 +323,40 @@ Expected<std::string> NvptxTarget::assembly(Module &module) {
   return ptx;
 }
 
+/// The fence's detours raise the count of registers, though they hardly ever
+/// run. That must not shrink the largest block that the kernel can have, and it
+/// should not cost full occupancy.
+static Expected<Cubin> trimRegisters(Cubin cubin, const std::string &ptx,
+                                     AssemblerOptions options,
+                                     const KernelShape &kernel) {
+  constexpr uint32_t forFullOccupancy = 32;
+  constexpr uint32_t forLargestBlock = 64;
+  constexpr uint32_t withinReach = 12;
+  constexpr uint32_t harmlessSpillBytes = 32;
+  if (!kernel.withoutFence || kernel.maxRegisters || kernel.minBlocks)
+    return cubin;
+
+  bool bounded = kernel.maxThreads || kernel.requiredBlock[0];
+  if (cubin.registers > forLargestBlock && !bounded) {
+    Expected<CompiledKernel> plain = kernel.withoutFence();
+    if (!plain)
+      return plain.takeError();
+    // Registers are handed out eight at a time.
+    options.maxRegisters = std::max<uint32_t>(
+        forLargestBlock, std::min<uint32_t>(alignTo(plain->registers, 8), 255));
+    return cubin.registers > options.maxRegisters ? assemble(ptx, options)
+                                                  : cubin;
+  }
+  if (cubin.registers <= forFullOccupancy ||
+      cubin.registers > forFullOccupancy + withinReach)
+    return cubin;
+  options.maxRegisters = forFullOccupancy;
+  Expected<Cubin> lean = assemble(ptx, options);
+  if (lean && lean->spillBytes > harmlessSpillBytes)
+    return cubin;
+  return lean;
+}
+
 Error NvptxTarget::emit(Module &module, const KernelShape &kernel,
                         CompiledKernel &code) {
   Expected<std::string> ptx = assembly(module);
@@ -334,6 +365,8 @@ Error NvptxTarget::emit(Module &module, const KernelShape &kernel,
   AssemblerOptions options = {entryName, architecture,
                               !module.debug_compile_units().empty()};
   Expected<Cubin> cubin = assemble(*ptx, options);
+  if (cubin)
+    cubin = trimRegisters(std::move(*cubin), *ptx, options, kernel);
   if (!cubin)
     return cubin.takeError();
   code.image = std::move(cubin->image);

@@ -7,14 +7,20 @@
 
 namespace wis::fence {
 
+inline void branchUsually(isa::Expr condition, mlir::Block *usual,
+                          mlir::Block *rare) {
+  condition.emitter().create<mlir::cf::CondBranchOp>(
+      condition, usual, rare, mlir::ValueRange(),
+      llvm::ArrayRef<int32_t>{1 << 20, 1});
+}
+
 /// Splits the block at the insertion point, with a detour for when `usual` is
 /// false. Goes on in the detour, and gives the rest of the block.
 inline mlir::Block *detourUnless(isa::Expr usual) {
   isa::Emitter &e = usual.emitter();
   mlir::Block *rest = e.split();
   mlir::Block *detour = e.addBlock(rest);
-  e.create<mlir::cf::CondBranchOp>(usual, rest, detour, mlir::ValueRange(),
-                                   llvm::ArrayRef<int32_t>{1 << 20, 1});
+  branchUsually(usual, rest, detour);
   e.setInsertionPointToEnd(detour);
   return rest;
 }

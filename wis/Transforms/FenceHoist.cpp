@@ -18,8 +18,9 @@ using namespace wis::isa;
 namespace wis::fence {
 
 constexpr unsigned maxDepth = 12;
-/// Turns and steps stay below this, so that their product cannot overflow.
-constexpr int64_t mostTurns = int64_t{1} << 31;
+/// Turns and steps stay below these, so that their product cannot overflow.
+constexpr int64_t mostTurns = int64_t{1} << 26;
+constexpr int64_t longestStep = int64_t{1} << 36;
 
 namespace {
 
@@ -227,11 +228,10 @@ void Hoister::findLastTurn() {
   Expr zero = e.integer(lhs.start.width(), 0);
   gap = gap - (~goesOn(zero, zero)).resize(32);
   Expr turn = e.make<DivOp>(Sign::Unsigned, gap, step) + 1;
-  turn = select(goesOn(lhs.start, rhs.start), turn, 0);
   lastTurn = turn.resize(64);
   Expr lhsAtEnd = lhs.at(lastTurn);
   Expr ends = ~goesOn(lhsAtEnd, rhs.at(lastTurn));
-  proved = ends & ~turn.isNegative();
+  proved = ends & (turn < mostTurns);
 }
 
 void Hoister::testEnds(const Span &span) {
@@ -243,7 +243,7 @@ void Hoister::testEnds(const Span &span) {
   good = good & isAligned(span, first.address);
   if (span.start.base && !isFixed(span.start.base)) {
     if (span.isPaged())
-      proved = proved & (base.step + mostTurns < 2 * mostTurns);
+      proved = proved & (base.step + longestStep < 2 * longestStep);
     else
       widen({first.address, base.step}, Sign::Unsigned);
     good = good & bounds.fits(Check(e, span, base.at(lastTurn)));
@@ -299,17 +299,30 @@ bool Hoister::run(DominanceInfo &dominance) {
 
   Block *ahead = e.addBlock(loop.getHeader());
   e.setInsertionPointToEnd(ahead);
-  findLastTurn();
   for (Span &span : taken) {
     if (span.guard)
       span.guard = fixed(span.guard);
-    testEnds(span);
+    if (span.start.base)
+      follow(span.start.base);
   }
+  Expr lhs = follow(test.getLhs()).start;
+  Expr repeats = goesOn(lhs, follow(test.getRhs()).start);
+
+  // A single turn is quicker to rehearse than to prove.
+  Block *rest = e.addBlock(loop.getHeader());
+  Block *rehearsal = e.addBlock(rest);
+  Block *proof = e.addBlock(rehearsal);
+  e.create<cf::CondBranchOp>(repeats, proof, rehearsal);
+  e.setInsertionPointToEnd(proof);
+  findLastTurn();
+  for (const Span &span : taken)
+    testEnds(span);
   for (auto [wide, sign] : widened) {
     Expr last = wide.at(lastTurn);
     proved = proved & eq(last.resize(32).resize(64, sign), last);
   }
-  Block *rest = detourUnless(proved);
+  branchUsually(proved, rest, rehearsal);
+  e.setInsertionPointToEnd(rehearsal);
   rehearse(rest);
   e.setInsertionPointToEnd(rest);
   SuccessorOperands initial = operandsOf(*entry);
