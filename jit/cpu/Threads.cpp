@@ -4,15 +4,10 @@
 
 #include "llvm/IR/CycleInfo.h"
 #include "llvm/IR/Module.h"
-#include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 using namespace llvm;
 
 namespace wis::jit::cpu {
-
-/// Few enough that the lines which a thread touches meanwhile stay in the cache
-/// for its neighbours, even if they all fall into one set.
-constexpr unsigned turnsAtOnce = 4;
 
 using Edge = std::pair<BasicBlock *, BasicBlock *>;
 
@@ -36,19 +31,18 @@ static SetVector<Edge> backEdgesAround(const BlockSet &blocks, bool all) {
   return edges;
 }
 
-/// Gives the branch that ends a new block on `edge`. The lowering has made sure
-/// that parallel edges carry no values.
-static BranchInst *split(Edge edge, StringRef name) {
-  auto [from, to] = edge;
-  auto *between = BasicBlock::Create(to->getContext(), name, to->getParent());
-  from->getTerminator()->replaceSuccessorWith(to, between);
-  to->replacePhiUsesWith(from, between);
-  return BranchInst::Create(to, between);
-}
-
-static void callBefore(Instruction *place, size_t call) {
-  IRBuilder<> b(place);
-  Context(b, place->getFunction()->getArg(0)).call(call);
+/// Returns whether there was an edge.
+static bool callOnEdges(const SetVector<Edge> &edges, size_t call) {
+  for (auto [from, to] : edges) {
+    Function *function = to->getParent();
+    IRBuilder<> b(BasicBlock::Create(to->getContext(), "pause", function, to));
+    Context(b, function->getArg(0)).call(call);
+    b.CreateBr(to);
+    // The lowering has made sure that parallel edges carry no values.
+    from->getTerminator()->replaceSuccessorWith(to, b.GetInsertBlock());
+    to->replacePhiUsesWith(from, b.GetInsertBlock());
+  }
+  return !edges.empty();
 }
 
 bool pauseInLoops(BlockSet watchers) {
@@ -59,29 +53,13 @@ bool pauseInLoops(BlockSet watchers) {
       for (User *call : function->users())
         watchers.insert(cast<Instruction>(call)->getParent());
 
-  SetVector<Edge> edges = backEdgesAround(watchers, /*all=*/true);
-  for (Edge edge : edges)
-    callBefore(split(edge, "pause"), offsetof(Calls, pause));
-  return !edges.empty();
+  return callOnEdges(backEdgesAround(watchers, /*all=*/true),
+                     offsetof(Calls, pause));
 }
 
 bool interleaveLoops(const BlockSet &blocks) {
-  SetVector<Edge> edges = backEdgesAround(blocks, /*all=*/false);
-  for (Edge edge : edges) {
-    IRBuilder<> b(&edge.first->getParent()->front().front());
-    Value *turns = b.CreateAlloca(b.getInt32Ty());
-    b.CreateStore(b.getInt32(0), turns);
-
-    BranchInst *back = split(edge, "count");
-    b.SetInsertPoint(back);
-    Value *turn =
-        b.CreateAdd(b.CreateLoad(b.getInt32Ty(), turns), b.getInt32(1));
-    b.CreateStore(turn, turns);
-    Value *due = b.CreateIsNull(b.CreateURem(turn, b.getInt32(turnsAtOnce)));
-    callBefore(SplitBlockAndInsertIfThen(due, back, /*Unreachable=*/false),
-               offsetof(Calls, giveWay));
-  }
-  return !edges.empty();
+  return callOnEdges(backEdgesAround(blocks, /*all=*/false),
+                     offsetof(Calls, giveWay));
 }
 
 /// Moves on to the next thread at `loop`, or falls through after the last.

@@ -18,7 +18,7 @@ using BlockSet = llvm::SetVector<llvm::BasicBlock *>;
 /// run before it goes round again. Returns whether there was such a loop.
 bool pauseInLoops(BlockSet watchers);
 
-/// Makes the innermost loop around each of `blocks` give way every few turns.
+/// Makes the innermost loop around each of `blocks` give way at every turn.
 /// Returns whether there was such a loop.
 bool interleaveLoops(const BlockSet &blocks);
 
