@@ -49,8 +49,10 @@ static Result freeMemory(Client &client, uint64_t address, bool pinned) {
   WIS_TRY(validIf(allocation && allocation->programs &&
                   allocation->range.base == address &&
                   (allocation->kind == MemoryKind::Pinned) == pinned));
-  // Another device's stream may be copying it, even without peer access.
-  WIS_TRY(client.synchronize());
+  // Waiting for a device that cannot be using it might be waiting for ever.
+  WIS_TRY(allocation->kind == MemoryKind::Device
+              ? client.synchronize(client.devices[allocation->device].users)
+              : client.synchronize());
   if (allocation->pool)
     return client.pools.releaseNow(*allocation);
   client.memory.release(address);

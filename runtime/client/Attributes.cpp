@@ -71,7 +71,7 @@ constexpr Setting provided[] = {
     {ATTRIBUTE(HOST_REGISTER_SUPPORTED), 1},
     {ATTRIBUTE(READ_ONLY_HOST_REGISTER_SUPPORTED), 1},
     {ATTRIBUTE(MANAGED_MEMORY), 1},
-    {ATTRIBUTE(CONCURRENT_MANAGED_ACCESS), 1},
+
     {ATTRIBUTE(MEMORY_POOLS_SUPPORTED), 1},
 };
 
@@ -86,6 +86,10 @@ Attributes attributesOf(const DeviceInfo &info) {
   }
   for (auto [attribute, value] : provided)
     attributes[attribute] = value;
+  // Managed memory is pinned memory, where the host's atomics and the device's
+  // exclude each other only if the bus sees to it.
+  attributes[ATTRIBUTE(CONCURRENT_MANAGED_ACCESS)] =
+      attributes[ATTRIBUTE(HOST_NATIVE_ATOMIC_SUPPORTED)];
   attributes[ATTRIBUTE(COMPUTE_CAPABILITY_MAJOR)] = info.architecture / 10;
   attributes[ATTRIBUTE(COMPUTE_CAPABILITY_MINOR)] = info.architecture % 10;
   attributes[ATTRIBUTE(MULTIPROCESSOR_COUNT)] = info.multiprocessors;

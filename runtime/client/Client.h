@@ -37,8 +37,8 @@ public:
   Result wait(llvm::ArrayRef<StreamPoint> points);
   /// The same if it need not block, and otherwise cudaErrorNotReady.
   Result poll(llvm::ArrayRef<StreamPoint> points);
-  /// Waits for every stream of every device.
-  Result synchronize();
+  /// Waits for every stream of the devices whose bits are set.
+  Result synchronize(uint32_t deviceBits = ~0U);
 
   /// A handle under which to load the kernel that a fault should call `name`.
   Result mintKernel(llvm::StringRef name, uint32_t &kernel);

@@ -37,6 +37,7 @@ void Context::reset() {
   if (--device.activeContexts == 0)
     device.console.close(client.memory);
   client.memory.releaseAll(*this);
+  gridWorkspaces.clear();
   peers = 0;
   flags = 0;
   serial = 0;
@@ -84,20 +85,37 @@ Result Context::setLimit(int limit, size_t value) {
   return cudaSuccess;
 }
 
+Result Context::gridWorkspace(StreamId stream, uint64_t &address) {
+  std::lock_guard lock(mutex);
+  uint64_t &workspace = gridWorkspaces[stream];
+  if (workspace == 0) {
+    // It is cleared once, since each barrier leaves it ready for the next.
+    Allocation allocation = {.range = {0, sizeof(uint64_t)},
+                             .programs = false,
+                             .device = device.index,
+                             .context = this};
+    WIS_TRY(device.client.memory.allocate(allocation));
+    workspace = allocation.range.base;
+    device.client.queue.fill(stream, {{workspace}, {allocation.range.size}});
+  }
+  address = workspace;
+  return cudaSuccess;
+}
+
 Result Context::enablePeer(Device &peer, unsigned flags) {
   WIS_TRY(validIf(flags == 0));
   if (&peer == &device)
     return cudaErrorInvalidDevice;
   WIS_TRY(device.reach(peer));
-  uint32_t bit = 1U << peer.index;
-  return peers.fetch_or(bit) & bit ? cudaErrorPeerAccessAlreadyEnabled
-                                   : cudaSuccess;
+  return peers.fetch_or(peer.bit()) & peer.bit()
+             ? cudaErrorPeerAccessAlreadyEnabled
+             : cudaSuccess;
 }
 
 Result Context::disablePeer(Device &peer) {
-  uint32_t bit = 1U << peer.index;
-  return peers.fetch_and(~bit) & bit ? cudaSuccess
-                                     : cudaErrorPeerAccessNotEnabled;
+  return peers.fetch_and(~peer.bit()) & peer.bit()
+             ? cudaSuccess
+             : cudaErrorPeerAccessNotEnabled;
 }
 
 Device::Device(Client &client, uint32_t index, const DeviceInfo &info)
@@ -140,9 +158,10 @@ Result Device::reach(Device &peer) {
   WIS_TRY(open());
   WIS_TRY(peer.open());
   std::lock_guard lock(mutex);
-  if ((reached >> peer.index & 1) == 0)
+  if ((reached & peer.bit()) == 0)
     WIS_TRY(check(client.session->enablePeerAccess(index, peer.index)));
-  reached |= 1U << peer.index;
+  reached |= peer.bit();
+  peer.users |= bit();
   return cudaSuccess;
 }
 

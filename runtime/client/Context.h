@@ -31,6 +31,10 @@ public:
   Result getLimit(int limit, size_t &value) const;
   Result setLimit(int limit, size_t value);
 
+  /// Where the blocks of the stream's cooperative launches count their arrivals
+  /// at a barrier.
+  Result gridWorkspace(StreamId stream, uint64_t &address);
+
   Result enablePeer(Device &peer, unsigned flags);
   Result disablePeer(Device &peer);
 
@@ -54,6 +58,7 @@ private:
   std::array<std::atomic<size_t>, cudaLimitPersistingL2CacheSize + 1> limits =
       {};
   std::atomic<uint32_t> peers = 0;
+  std::map<StreamId, uint64_t> gridWorkspaces;
 };
 
 class Device {
@@ -63,6 +68,7 @@ public:
   /// Asks the server for the device, the first time.
   Result open();
 
+  uint32_t bit() const { return 1U << index; }
   Result getAttribute(int attribute, int &value) const;
   std::string pciBusId() const;
 
@@ -87,6 +93,8 @@ public:
   StreamId legacyId = 0;
   std::atomic<bool> opened = false;
   std::atomic<unsigned> activeContexts = 0;
+  /// The bits of the devices whose streams have been able to use its memory.
+  std::atomic<uint32_t> users = bit();
   /// The runtime holds the primary context without counting in `retains`.
   std::atomic<bool> heldByRuntime = false;
 

@@ -16,6 +16,7 @@ enum class HandleKind : uint64_t {
   // These describe code, and so stay valid in a forked child.
   Library = 1,
   Kernel,
+  Link,
   // These stand for something in the server.
   Context,
   Stream,
@@ -58,7 +59,7 @@ private:
   static constexpr uintptr_t lowestAddress = 4096;
 
   uint64_t liveTag() const {
-    uint64_t depth = kind <= HandleKind::Kernel ? 0 : forkDepth;
+    uint64_t depth = kind < HandleKind::Context ? 0 : forkDepth;
     return reinterpret_cast<uintptr_t>(this) ^
            (static_cast<uint64_t>(kind) << 56 | depth << 48);
   }

@@ -7,7 +7,7 @@
 
 namespace wis::client {
 
-static Result readImage(const ImageSource &source, std::string &bytes) {
+Result readImage(const ImageSource &source, std::string &bytes) {
   WIS_TRY(validIf(source.memory || source.file));
   if (source.file) {
     auto file = llvm::MemoryBuffer::getFile(source.file);

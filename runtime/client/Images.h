@@ -15,6 +15,8 @@ struct ImageSource {
   std::optional<size_t> size;
 };
 
+Result readImage(const ImageSource &source, std::string &bytes);
+
 Result loadLibrary(Device &device, const ImageSource &source,
                    cudaLibrary_t &handle);
 Result loadModule(Context &context, const ImageSource &source,

@@ -83,10 +83,13 @@ static Result pack(const KernelSignature &signature, Arguments arguments,
   return cudaSuccess;
 }
 
-static void enqueue(Stream &stream, const Function &function,
-                    const LaunchShape &shape,
-                    llvm::ArrayRef<std::byte> params) {
+static Result enqueue(Stream &stream, const Function &function,
+                      const LaunchShape &shape,
+                      llvm::ArrayRef<std::byte> params) {
   Client &client = stream.client();
+  uint64_t gridWorkspace = 0;
+  if (shape.cooperative) [[unlikely]]
+    WIS_TRY(stream.context->gridWorkspace(stream.id, gridWorkspace));
   client.shadows.mergeExposed();
   client.stats.add(Counter::WisLaunches);
   client.queue.launch(stream.id, {.kernel = function.id,
@@ -96,7 +99,9 @@ static void enqueue(Stream &stream, const Function &function,
                                       static_cast<uint32_t>(shape.sharedBytes),
                                   .cooperative = shape.cooperative,
                                   .globals = function.module.globals,
-                                  .params = params});
+                                  .params = params,
+                                  .gridWorkspace = gridWorkspace});
+  return cudaSuccess;
 }
 
 void **KernelWork::eachArgument() {
@@ -129,8 +134,7 @@ Result launch(Stream &stream, const void *function, const LaunchShape &shape,
   uint32_t paramBytes = loaded->signature.paramBytes;
   auto *params = static_cast<std::byte *>(alloca(paramBytes));
   WIS_TRY(pack(loaded->signature, arguments, params));
-  enqueue(stream, *loaded, shape, {params, paramBytes});
-  return cudaSuccess;
+  return enqueue(stream, *loaded, shape, {params, paramBytes});
 }
 
 Result launch(Stream &stream, const KernelWork &work) {
@@ -139,8 +143,7 @@ Result launch(Stream &stream, const KernelWork &work) {
   if (&work.function->module.context.device != &stream.context->device)
     return unsupported(
         "a graph with kernels of a device other than its stream's");
-  enqueue(stream, *work.function, work.shape, work.params);
-  return cudaSuccess;
+  return enqueue(stream, *work.function, work.shape, work.params);
 }
 
 Result applyAttributes(llvm::ArrayRef<cudaLaunchAttribute> attributes,

@@ -231,8 +231,8 @@ Result Pools::setAccess(Pool &pool, llvm::ArrayRef<cudaMemAccessDesc> changes) {
     else if (wanted)
       WIS_TRY(accessor.reach(client.devices[pool.device]));
     std::lock_guard lock(mutex);
-    uint32_t bit = 1U << accessor.index;
-    pool.accessors = wanted ? pool.accessors | bit : pool.accessors & ~bit;
+    pool.accessors =
+        (pool.accessors & ~accessor.bit()) | (wanted ? accessor.bit() : 0);
   }
   return cudaSuccess;
 }

@@ -42,9 +42,13 @@ Result inParallel(uint64_t bytes, llvm::function_ref<Result()> work) {
   };
   {
     std::vector<std::jthread> helpers;
-    for (uint64_t count = std::min<uint64_t>(workers, usableCores()); count > 1;
-         --count)
-      helpers.emplace_back(run);
+    try {
+      for (uint64_t count = std::min<uint64_t>(workers, usableCores());
+           count > 1; --count)
+        helpers.emplace_back(run);
+    } catch (const std::system_error &) { // NOLINT(bugprone-empty-catch)
+      // At the limit on threads, fewer do the same work.
+    }
     run();
   }
   return result;

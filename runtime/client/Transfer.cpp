@@ -13,6 +13,7 @@ struct Side {
   Range span;
   /// Set for memory in the window.
   std::optional<MemoryKind> kind;
+  uint32_t device = 0;
   /// Set for registered memory.
   std::shared_ptr<Shadow> shadow;
 
@@ -41,6 +42,7 @@ Result inspect(Client &client, const Strided &place, const Extent &extent,
     WIS_TRY(validIf(allocation && allocation->range.contains(side.span.base,
                                                              side.span.size)));
     side.kind = allocation->kind;
+    side.device = allocation->device;
     return cudaSuccess;
   }
   side.shadow = client.shadows.find(place.address);
@@ -118,6 +120,13 @@ Strided enter(Stream &stream, const Side &side, Strided place, Extent extent,
   return place;
 }
 
+/// A transfer needs no peer access, so freeing must learn of it here.
+void noteUse(const Stream &stream, const Side &side) {
+  const Device &user = stream.context->device;
+  if (side.onDevice() && side.device != user.index)
+    user.client.devices[side.device].users |= user.bit();
+}
+
 Result enqueueCopy(Stream &stream, const Copy &copy, const Side &to,
                    const Side &from) {
   Client &client = stream.client();
@@ -164,6 +173,8 @@ Result copy(Stream &stream, const CopyWork &work, Timing timing) {
     return timing == Timing::Async ? captureWork(stream, work)
                                    : refuseCapture(stream);
 
+  noteUse(stream, to);
+  noteUse(stream, from);
   Counter counter = to.onDevice() == from.onDevice() ? Counter::OtherBytes
                     : to.onDevice()                  ? Counter::BytesToDevice
                                                      : Counter::BytesToHost;
@@ -194,6 +205,7 @@ Result fill(Stream &stream, const Fill &work, Timing timing) {
                                    : refuseCapture(stream);
 
   client.shadows.mergeExposed();
+  noteUse(stream, to);
   Fill queued = work;
   queued.to = enter(stream, to, work.to, work.extent, false);
   client.queue.fill(stream.id, queued);

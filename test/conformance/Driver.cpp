@@ -151,6 +151,25 @@ CASE("driver/modules/launch") {
   CUDA(cuModuleUnload(module));
 }
 
+CASE("driver/modules/link-one-image") {
+  Scene scene;
+  CUlinkState link = nullptr;
+  CUmodule module = nullptr;
+  CUfunction function = nullptr;
+  std::string text = ptx;
+  void *image = nullptr;
+  size_t size = 0;
+  CUDA(cuLinkCreate(0, nullptr, nullptr, &link));
+  CUDA(cuLinkAddData(link, CU_JIT_INPUT_PTX, text.data(), text.size() + 1,
+                     "add", 0, nullptr, nullptr));
+  CUDA(cuLinkComplete(link, &image, &size));
+  CUDA(cuModuleLoadData(&module, image));
+  CUDA(cuLinkDestroy(link));
+  CUDA(cuModuleGetFunction(&function, module, "add"));
+  scene.add(function, 2);
+  CHECK_EQ(scene.lastWord(), 103U);
+}
+
 CASE("driver/modules/bad-input") {
   Scene scene;
   CUmodule module = nullptr;

@@ -280,6 +280,18 @@ Result writeLogs(Result result, unsigned count, const CUjit_option *options,
   return result;
 }
 
+Result Link::add(CUjitInputType type, const ImageSource &source) {
+  if (!image.empty() || type > CU_JIT_INPUT_FATBINARY)
+    return unsupported("linking anything but one image");
+  return readImage(source, image);
+}
+
+Result Link::complete(void *&result, size_t *size) {
+  result = image.data();
+  setIfWanted(size, image.size() + 1);
+  return validIf(!image.empty());
+}
+
 Result getLibraryModule(Module &module, CUmodule &handle) {
   handle = module.handle();
   return module.load();

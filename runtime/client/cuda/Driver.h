@@ -64,6 +64,16 @@ Result copyRegion(Stream &stream, const Params &params, Timing timing);
 /// Passes on the outcome of a load through the logs among its options.
 Result writeLogs(Result result, unsigned count, const CUjit_option *options,
                  void **values);
+/// Links one image, to itself. Programs use that to compile PTX as they run.
+class Link : public Handle<Link, CUlinkState, HandleKind::Link> {
+public:
+  Result add(CUjitInputType type, const ImageSource &source);
+  Result complete(void *&result, size_t *size);
+
+private:
+  std::string image;
+};
+
 Result getLibraryModule(Module &module, CUmodule &handle);
 Result unloadModule(Module &module);
 
