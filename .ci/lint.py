@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -48,27 +49,48 @@ def batches(files: list[Path]) -> list[Batch]:
     return sorted(found, key=lambda batch: -len(batch.sources))
 
 
-def tidy(batch: Batch) -> str:
-    """Gives the findings.
-
-    clang-tidy spends nearly all its time in LLVM's headers, so a batch is checked as
-    one file. If its sources do not compile together, each half is checked alone.
-    """
-    suffix = batch.sources[0].suffix
-    with tempfile.NamedTemporaryFile("w", suffix=suffix) as unit:
+def diagnostics(batch: Batch) -> list[str]:
+    """Runs clang-tidy once, on one file that includes all of the batch."""
+    with tempfile.NamedTemporaryFile("w", suffix=batch.sources[0].suffix) as unit:
         for source in batch.sources:
             unit.write(f'#include "{source}" // NOLINT(bugprone-suspicious-include)\n')
         unit.flush()
-        options = ["--quiet", f"--config-file={ROOT / '.clang-tidy'}"]
-        command = [str(TOOLS / "clang-tidy"), *options, unit.name, "--", *batch.flags]
+        options = ["--quiet", f"--config-file={ROOT / '.clang-tidy'}", unit.name]
+        command = [
+            str(TOOLS / "clang-tidy"),
+            *options,
+            "--",
+            *batch.flags,
+            "-ferror-limit=0",
+        ]
         result = subprocess.run(command, capture_output=True, text=True, check=False)
     if result.returncode == 0:
-        return ""
+        return []
+    found = re.split(r"(?m)^(?=/.*:\d+:\d+: error: )", result.stdout)
+    return list(filter(None, found)) or [f"{batch.sources[0]}: {result.stderr}\n"]
+
+
+def tidy(batch: Batch) -> list[str]:
+    """Gives the findings.
+
+    clang-tidy spends nearly all its time in LLVM's headers, so sources are checked
+    together. Those whose names clash with an earlier source's are checked again.
+    """
+
+    def place(diagnostic: str) -> Path:
+        return Path(diagnostic.split(":")[0])
+
+    found = diagnostics(batch)
+    broken = {place(each) for each in found if "[clang-diagnostic-" in each}
+    if not broken or len(batch.sources) == 1:
+        return found
+    if broken < set(batch.sources):
+        again = tuple(source for source in batch.sources if source in broken)
+        kept = [each for each in found if place(each) not in broken]
+        return kept + tidy(replace(batch, sources=again))
     middle = len(batch.sources) // 2
-    if middle == 0 or "[clang-diagnostic-" not in result.stdout:
-        return result.stdout + result.stderr
     halves = batch.sources[:middle], batch.sources[middle:]
-    return "".join(tidy(replace(batch, sources=half)) for half in halves)
+    return [each for half in halves for each in tidy(replace(batch, sources=half))]
 
 
 def main() -> int:
@@ -96,7 +118,7 @@ def main() -> int:
     ]
     with ThreadPoolExecutor(arguments.jobs) as pool:
         for findings in pool.map(tidy, batches(code)):
-            print(findings, end="", flush=True)
+            print(*findings, sep="", end="", flush=True)
             passed.append(not findings)
     print("The linters found " + ("nothing." if all(passed) else "problems."))
     return not all(passed)
