@@ -13,7 +13,7 @@ using namespace llvm;
 namespace wis::wisc {
 namespace {
 
-using Modules = ArrayRef<std::unique_ptr<Module>>;
+using ModuleList = ArrayRef<std::unique_ptr<Module>>;
 
 struct Product {
   std::string bytes;
@@ -87,7 +87,7 @@ Expected<Product> compileKernel(const Invocation &invocation,
   return Product{std::move(code->image), std::move(remark)};
 }
 
-std::vector<Task> moduleTasks(const Invocation &invocation, Modules modules,
+std::vector<Task> moduleTasks(const Invocation &invocation, ModuleList modules,
                               ArrayRef<Kernel> kernels) {
   std::optional<std::string> only;
   if (!invocation.kernel.empty())
@@ -115,7 +115,7 @@ std::vector<Task> moduleTasks(const Invocation &invocation, Modules modules,
   return tasks;
 }
 
-std::vector<Task> kernelTasks(const Invocation &invocation, Modules modules,
+std::vector<Task> kernelTasks(const Invocation &invocation, ModuleList modules,
                               ArrayRef<Kernel> kernels) {
   std::vector<Task> tasks;
   for (const Kernel &kernel : kernels) {
@@ -136,14 +136,14 @@ std::vector<Task> kernelTasks(const Invocation &invocation, Modules modules,
 Expected<bool> perform(const Invocation &invocation, ArrayRef<Task> tasks,
                        Output &output) {
   std::vector<std::optional<Expected<Product>>> products(tasks.size());
-  std::vector<std::shared_future<void>> finished;
+  std::vector<std::shared_future<void>> finished(tasks.size());
   std::atomic<bool> abandoned = false;
   DefaultThreadPool pool(hardware_concurrency(invocation.jobs));
   for (size_t i = 0; i < tasks.size(); ++i)
-    finished.push_back(pool.async([&, i] {
+    finished[i] = pool.async([&, i] {
       if (!abandoned)
         products[i].emplace(tasks[i].make());
-    }));
+    });
 
   size_t failures = 0;
   for (auto [task, done, slot] : zip(tasks, finished, products)) {

@@ -12,6 +12,13 @@ Error cannotWrite(StringRef path, const Twine &cause) {
   return createStringError(path + ": error: cannot write: " + cause);
 }
 
+Error flush(raw_fd_ostream &out, StringRef path) {
+  out.flush();
+  std::error_code failure = out.error();
+  out.clear_error();
+  return failure ? cannotWrite(path, failure.message()) : Error::success();
+}
+
 } // namespace
 
 Expected<Output> Output::create(Plan plan) {
@@ -54,7 +61,7 @@ Error Output::add(StringRef name, StringRef bytes) {
 
 Error Output::finish() {
   return kind == Kind::File ? writeFile(plan.destination, collected)
-                            : Error::success();
+                            : flush(outs(), "standard output");
 }
 
 Error Output::writeFile(const std::string &path, StringRef bytes) const {
@@ -62,13 +69,10 @@ Error Output::writeFile(const std::string &path, StringRef bytes) const {
     return cannotWrite(path, "it is the input; name another file with -o");
   std::error_code failure;
   raw_fd_ostream out(path, failure);
-  if (!failure) {
-    out << bytes;
-    out.close();
-    failure = out.error();
-    out.clear_error();
-  }
-  return failure ? cannotWrite(path, failure.message()) : Error::success();
+  if (failure)
+    return cannotWrite(path, failure.message());
+  out << bytes;
+  return flush(out, path);
 }
 
 } // namespace wis::wisc
