@@ -80,6 +80,7 @@ ArrayRef<Unsupported> unsupportedInstructions() {
                    "clusterlaunchcontrol"},
       {"multicast memory accesses", "multimem"},
       {"fifth-generation tensor cores", "tcgen05"},
+      {"fences between virtual aliases", "fence.proxy.alias membar.proxy"},
       {"breakpoints", "brkpt"},
   };
   return table;

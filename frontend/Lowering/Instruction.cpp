@@ -84,9 +84,10 @@ Term Instruction::readLiteral(const Operand &operand, PtxType type) {
                     static_cast<uint64_t>(operand.value)};
   std::optional<uint64_t> bits = constant.as(type);
   if (!bits)
-    error(operand, type.isFloat()
-                       ? "expected a float, such as 1.0 or 0f3F800000"
-                       : "expected an integer");
+    error(operand, !type.isFloat() ? "expected an integer"
+                   : type.bits == 64
+                       ? "expected a float, such as 1.0 or 0d3FF0000000000000"
+                       : "expected a float, such as 1.0 or 0f3F800000");
   return builder.constant(builder.typeOf(type), bits.value_or(0));
 }
 
@@ -127,6 +128,13 @@ std::optional<Address> Instruction::variableAddress(const Operand &operand) {
     error(operand, "expected a plain variable");
   uint64_t scale = operand.subscripted ? variable->elementSize() : 1;
   address.value = address.value + operand.value * scale;
+  for (const Operand &subscript : operand.elements) {
+    Term count = read(subscript,
+                      registerWidth(subscript) == 64 ? types::b64 : types::b32);
+    address.value =
+        address.value +
+        count.resize(address.value.width(), isa::Sign::Signed) * scale;
+  }
   return address;
 }
 
@@ -137,7 +145,7 @@ Term Instruction::readSymbol(const Operand &operand, PtxType type) {
     if (value.width() > type.bits)
       error(operand, "the address of '" + operand.text + "' needs " +
                          describeWidth(value.width()));
-  } else if ((value = readSpecialRegister(builder, operand))) {
+  } else if ((value = readSpecialRegister(function, operand))) {
     // Old code reads the block's shape as 16 bits.
     if (value.width() != type.bits && (type.bits != 16 || value.width() != 32))
       error(operand,

@@ -164,8 +164,8 @@ public:
       return loadAt(address(line, along), types);
     Terms elements, registers;
     for (unsigned index = 0; index < run; ++index)
-      elements.append(
-          loadAt(address(line, along + index), builder.typeOf(type)));
+      elements.append(loadAt(address(line, along + index),
+                             builder.getIntegerType(type.bits)));
     for (unsigned index = 0; index < run; index += perRegister)
       registers.push_back(builder.pack(
           registerType, llvm::ArrayRef(elements).slice(index, perRegister)));
@@ -176,7 +176,7 @@ public:
     if (contiguous)
       return storeAt(address(line, along), registers);
     for (Term value : registers)
-      for (Term element : value.unpack(builder.typeOf(type)))
+      for (Term element : value.unpack(builder.getIntegerType(type.bits)))
         storeAt(address(line, along++), element);
   }
 

@@ -12,6 +12,9 @@ using isa::Order;
 using isa::Space;
 
 std::optional<Order> orderOf(Instruction &in) {
+  // Volatile is relaxed at system scope, and never merged or removed.
+  if (in.has(".mmio"))
+    return Order::Volatile;
   static constexpr Choice<Order> orders[] = {
       {".volatile", Order::Volatile}, {".relaxed", Order::Relaxed},
       {".acquire", Order::Acquire},   {".release", Order::Release},
@@ -59,6 +62,8 @@ std::optional<ArgumentAccess> argumentAt(Instruction &in,
   uint64_t size = words.count * words.bytes();
   uint64_t offset = static_cast<uint64_t>(base.value) *
                     (base.subscripted ? variable.elementSize() : 1);
+  if (!base.elements.empty())
+    in.error(base, "an argument must be accessed at a constant offset");
   if (offset <= size &&
       in.type().bytes() * in.mnemonic.components <= size - offset)
     return ArgumentAccess{base.index, offset};
@@ -266,12 +271,14 @@ constexpr Form forms[] = {
     {"ld .relaxed|.acquire SCOPE .global|SHARED? L1? L2? POLICY? AHEAD? VEC? "
      "DATA",
      "d, address[, policy]", lowerLoad, acts},
+    {"ld .mmio .relaxed .sys .global? DATA", "d, address", lowerLoad, acts},
     {"ldu .global? VEC? DATA", "d, address", lowerLoad, acts},
     {"st .weak? .global|.local|SHARED|PARAM? .wb|.cg|.cs|.wt? L1? L2? POLICY? "
      "VEC? DATA",
      "address, a[, policy]", lowerStore, acts},
     {"st .volatile .global|.local|SHARED? VEC? DATA", "address, a", lowerStore,
      acts},
+    {"st .mmio .relaxed .sys .global? DATA", "address, a", lowerStore, acts},
     {"st .relaxed|.release SCOPE .global|SHARED? L1? L2? POLICY? VEC? DATA",
      "address, a[, policy]", lowerStore, acts},
 
@@ -295,6 +302,10 @@ constexpr Form forms[] = {
     {"atom ORDER? SCOPE? .global|SHARED? .cas BITS|.b128", "d, address, a, b",
      lowerCompareSwap, acts},
     {"fence .sc|.acq_rel|.acquire|.release? SCOPE", "", lowerFence, acts},
+    {"fence .acquire .sync_restrict::shared::cluster .cluster", "", lowerFence,
+     acts},
+    {"fence .release .sync_restrict::shared::cta .cluster", "", lowerFence,
+     acts},
     {"membar .cta|.gl|.sys", "", lowerFence, acts},
 
     {"cp .async .ca|.cg .shared|.shared::cta .global POLICY? AHEAD?",

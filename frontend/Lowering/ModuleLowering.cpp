@@ -52,6 +52,16 @@ FlatSymbolRefAttr ModuleLowering::addShared(const Variable &variable) {
           .getSymNameAttr());
 }
 
+FlatSymbolRefAttr ModuleLowering::reservedShared() {
+  // The size of the toolkit's multi_warp_scratch.
+  if (!reserved)
+    reserved = addShared({.name = "reserved",
+                          .space = StateSpace::Shared,
+                          .size = 288,
+                          .alignment = 16});
+  return reserved;
+}
+
 FlatSymbolRefAttr ModuleLowering::require(const Symbol &symbol) {
   FlatSymbolRefAttr &name = names[&symbol];
   if (name)

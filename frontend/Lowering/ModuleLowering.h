@@ -29,6 +29,8 @@ public:
   void requireCallees(mlir::FunctionType type);
   /// Adds a shared variable that a function declares.
   mlir::FlatSymbolRefAttr addShared(const Variable &variable);
+  /// The shared memory that NVIDIA's driver sets aside for cooperative groups.
+  mlir::FlatSymbolRefAttr reservedShared();
   /// Lowers the functions that are required.
   llvm::Expected<mlir::OwningOpRef<mlir::ModuleOp>> finish();
 
@@ -50,6 +52,7 @@ private:
   llvm::DenseMap<const Symbol *, std::unique_ptr<Prototype>> prototypes;
   llvm::DenseSet<mlir::FunctionType> indirectTypes;
   llvm::DenseSet<const Symbol *> indirectCallees;
+  mlir::FlatSymbolRefAttr reserved;
   unsigned sharedCount = 0;
 };
 

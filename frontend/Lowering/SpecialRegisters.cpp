@@ -1,6 +1,6 @@
 #include "frontend/Lowering/SpecialRegisters.h"
 
-#include "frontend/Lowering/Builder.h"
+#include "frontend/Lowering/FunctionLowering.h"
 
 namespace wis::frontend {
 namespace {
@@ -8,32 +8,40 @@ namespace {
 using isa::Special;
 
 template <Special first>
-Term special(Builder &builder, unsigned axis) {
-  return builder.make<isa::SpecialOp>(
-      builder.getI32Type(),
+Term special(FunctionLowering &function, unsigned axis) {
+  return function.builder.make<isa::SpecialOp>(
+      function.builder.getI32Type(),
       static_cast<Special>(static_cast<unsigned>(first) + axis));
 }
 
 template <int value>
-Term fixed(Builder &builder, unsigned) {
-  return builder.word(value);
+Term fixed(FunctionLowering &function, unsigned) {
+  return function.builder.word(value);
 }
 
 template <isa::Clock which, unsigned shift, unsigned bits>
-Term clock(Builder &builder, unsigned) {
-  return (builder.make<isa::ClockOp>(builder.getI64Type(), which) >> shift)
+Term clock(FunctionLowering &function, unsigned) {
+  return (function.builder.make<isa::ClockOp>(function.builder.getI64Type(),
+                                              which) >>
+          shift)
       .resize(bits);
 }
 
 template <int pattern, bool invert>
-Term laneMask(Builder &builder, unsigned) {
-  Term mask = builder.word(pattern) << special<Special::LaneId>(builder, 0);
+Term laneMask(FunctionLowering &function, unsigned) {
+  Term mask = function.builder.word(pattern)
+              << special<Special::LaneId>(function, 0);
   return invert ? ~mask : mask;
+}
+
+Term reservedShared(FunctionLowering &function, unsigned) {
+  return function.builder.make<isa::AddressOfOp>(
+      function.builder.getI32Type(), function.module.reservedShared());
 }
 
 struct SpecialRegister {
   llvm::StringLiteral name;
-  Term (*read)(Builder &, unsigned axis);
+  Term (*read)(FunctionLowering &, unsigned axis);
   bool hasAxes = false;
 };
 
@@ -67,21 +75,25 @@ constexpr SpecialRegister table[] = {
     {"%cluster_ctarank", fixed<0>},
     {"%cluster_nctarank", fixed<1>},
     {"%is_explicit_cluster",
-     [](Builder &builder, unsigned) { return builder.boolean(false); }},
-    // Cooperative groups find the grid's barrier through these.
+     [](FunctionLowering &function, unsigned) {
+       return function.builder.boolean(false);
+     }},
+    // Where cooperative groups keep the barriers of the grid and of large
+    // tiles.
     {"%envreg1", special<Special::GridWorkspaceHigh>},
     {"%envreg2", special<Special::GridWorkspaceLow>},
+    {"%reserved_smem_offset_1", reservedShared},
 };
 
 } // namespace
 
-Term readSpecialRegister(Builder &builder, const Operand &operand) {
+Term readSpecialRegister(FunctionLowering &function, const Operand &operand) {
   for (const SpecialRegister &entry : table) {
     if (entry.name != operand.text || entry.hasAxes == operand.selector.empty())
       continue;
     unsigned axis = entry.hasAxes ? operand.selector[1] - 'x' : 0;
     if (axis < 3 && operand.selector.size() <= 2)
-      return entry.read(builder, axis);
+      return entry.read(function, axis);
   }
   return {};
 }

@@ -10,11 +10,11 @@
 
 namespace wis::frontend {
 
-class Builder;
+class FunctionLowering;
 class Term;
 
 /// The value of `%tid.x` and the like, or null if `operand` names none.
-Term readSpecialRegister(Builder &builder, const Operand &operand);
+Term readSpecialRegister(FunctionLowering &function, const Operand &operand);
 
 std::vector<std::string> specialRegisterNames();
 

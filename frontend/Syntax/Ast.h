@@ -66,7 +66,8 @@ struct Operand {
   /// Whether `!` or `-` precedes a register.
   bool inverted = false;
   bool negated = false;
-  /// Whether `value` counts elements, as in `array[2]`.
+  /// Whether `value` counts elements, as in `array[2]`. For `array[i + 2]`,
+  /// `elements` holds the register.
   bool subscripted = false;
   unsigned index = 0;
   int64_t value = 0;

@@ -133,10 +133,9 @@ std::optional<uint64_t> Constant::as(PtxType type) const {
   if (type.lanes == 1 && type.bits == width &&
       (type.isFloat() || type.kind == PtxType::Bits))
     return bits;
-  if (type.lanes == 1 && type.isFloat())
+  // Widening is refused: the manual keeps the value, but ptxas keeps the bits.
+  if (type.lanes == 1 && type.isFloat() && type.bits < width)
     return floatBits(toDouble(), type);
-  if (type == types::b32)
-    return floatBits(toDouble(), types::f32);
   return std::nullopt;
 }
 

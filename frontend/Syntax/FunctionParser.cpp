@@ -37,6 +37,7 @@ private:
   Operand parseVectorOrScalar();
   Operand parseScalar();
   Operand parseName();
+  void parseSubscript(Operand &operand);
   void selectComponents(Operand &operand, unsigned components);
   template <typename Parse>
   MutableArrayRef<Operand> parseList(Parse parseElement);
@@ -83,6 +84,19 @@ void FunctionParser::selectComponents(Operand &operand, unsigned components) {
   operand.selector = {};
 }
 
+void FunctionParser::parseSubscript(Operand &operand) {
+  operand.subscripted = true;
+  if (peek().kind == Token::Name) {
+    Scopes::Binding binding = scopes.lookUp(peek().text);
+    if (binding.kind == Operand::Register)
+      operand.elements = store(Operand{
+          .kind = binding.kind, .index = binding.index, .text = take().text});
+  }
+  if (operand.elements.empty() || !peek().is(']'))
+    operand.value = parseInteger();
+  expect(']');
+}
+
 Operand FunctionParser::parseName() {
   Operand operand{.text = expect(Token::Name, "a name")};
   if (operand.text == "_" || operand.text.empty())
@@ -95,9 +109,7 @@ Operand FunctionParser::parseName() {
   if (binding.components > 1) {
     selectComponents(operand, binding.components);
   } else if (operand.kind != Operand::Register && accept('[')) {
-    operand.subscripted = true;
-    operand.value = parseInteger();
-    expect(']');
+    parseSubscript(operand);
   } else if (peek().is('+') || peek().is('-')) {
     operand.value = parseInteger();
   }

@@ -26,3 +26,17 @@ add_executable(wis-ptx-manual Manual.cpp)
 target_link_libraries(wis-ptx-manual PRIVATE WISFrontend)
 set_target_properties(wis-ptx-manual PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/test/bin")
+
+# A fuzzer is built only when it is named, with its own instrumented copy of a library.
+function(wis_frontend_fuzzer name harness library)
+  get_target_property(sources ${library} SOURCES)
+  list(TRANSFORM sources PREPEND "${PROJECT_SOURCE_DIR}/frontend/")
+  add_executable(${name} EXCLUDE_FROM_ALL ${harness} ${sources})
+  set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all)
+  target_compile_options(${name} PRIVATE ${sanitizers} -O1 -gline-tables-only)
+  target_link_options(${name} PRIVATE ${sanitizers})
+  target_link_libraries(${name} PRIVATE $<TARGET_PROPERTY:${library},LINK_LIBRARIES>)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/test/bin")
+endfunction()
+wis_frontend_fuzzer(fuzz-ptx FuzzParser.cpp WISSyntax)
+wis_frontend_fuzzer(fuzz-containers FuzzContainers.cpp WISContainer)

@@ -41,7 +41,9 @@ class Driver:
         self.call("cuModuleGetFunction", ctypes.byref(kernel), module, name.encode())
         pointers = [ctypes.c_uint64() for _ in buffers]
         for pointer, data in zip(pointers, buffers, strict=True):
-            self.call("cuMemAlloc_v2", ctypes.byref(pointer), ctypes.c_size_t(len(data)))
+            self.call(
+                "cuMemAlloc_v2", ctypes.byref(pointer), ctypes.c_size_t(len(data))
+            )
             self.call("cuMemcpyHtoD_v2", pointer, data, ctypes.c_size_t(len(data)))
         # A kernel may declare more parameters than it uses.
         passed = [*pointers, pointers[-1]]

@@ -17,7 +17,15 @@ from pathlib import Path
 
 from driver import CudaError, Driver
 
-FORMATS = {"u8": "B", "i8": "b", "u16": "H", "i16": "h", "u32": "I", "i32": "i", "u64": "Q"}
+FORMATS = {
+    "u8": "B",
+    "i8": "b",
+    "u16": "H",
+    "i16": "h",
+    "u32": "I",
+    "i32": "i",
+    "u64": "Q",
+}
 FORMATS |= {"i64": "q", "f16": "e", "f32": "f", "f64": "d"}
 NAMED = {"NAN": math.nan, "INFINITY": math.inf, "NEG_INFINITY": -math.inf}
 
@@ -26,7 +34,9 @@ def parse_value(text: str) -> tuple[float, str | None]:
     """One of the Rust expressions that the cases use, and its type if it states one."""
     text = text.replace("half::", "").replace("std::", "")
     if text.endswith(".to_bits()"):
-        return struct.unpack("H", struct.pack("e", parse_value(text[:-10])[0]))[0], "u16"
+        return struct.unpack("H", struct.pack("e", parse_value(text[:-10])[0]))[
+            0
+        ], "u16"
     if match := re.fullmatch(r"(f\d+)::from_(\w+)\((.*)\)", text):
         value = parse_value(match[3])[0]
         if match[2] == "bits":
@@ -50,7 +60,9 @@ def parse_array(text: str) -> tuple[bytes, str]:
     kind = next((kind for _, kind in values if kind), untyped)
     if kind == "u128":
         return b"".join(int(value).to_bytes(16, "little") for value, _ in values), "Q"
-    return b"".join(struct.pack(FORMATS[kind], value) for value, _ in values), FORMATS[kind]
+    return b"".join(struct.pack(FORMATS[kind], value) for value, _ in values), FORMATS[
+        kind
+    ]
 
 
 @dataclass
@@ -64,21 +76,29 @@ class Case:
 
 def read_cases(folder: Path) -> Iterator[Case]:
     source = re.sub(r"//.*", "", (folder / "mod.rs").read_text())
-    for macro, body in re.findall(r"^(test_ptx\w*)!\((.*?)\);", source, re.DOTALL | re.MULTILINE):
+    for macro, body in re.findall(
+        r"^(test_ptx\w*)!\((.*?)\);", source, re.DOTALL | re.MULTILINE
+    ):
         body = re.sub(r"\s", "", body)
         if arrays := [parse_array(text) for text in re.findall(r"\[(.*?)\]", body)]:
             inputs = [data for data, _ in arrays[:-1]]
-            yield Case(body.split(",")[0], inputs, *arrays[-1], 64 if "warp" in macro else 1)
+            yield Case(
+                body.split(",")[0], inputs, *arrays[-1], 64 if "warp" in macro else 1
+            )
 
 
 def run_case(driver: Driver, case: Case, ptx: Path) -> str | None:
     """What went wrong, if anything."""
     try:
         buffers = [*case.inputs, bytes(len(case.expected))]
-        result = driver.run(driver.load(ptx.read_bytes()), case.name, buffers, case.threads)
+        result = driver.run(
+            driver.load(ptx.read_bytes()), case.name, buffers, case.threads
+        )
     except CudaError as error:
         return str(error)
-    got, expected = ([*struct.iter_unpack(case.format, data)] for data in (result, case.expected))
+    got, expected = (
+        [*struct.iter_unpack(case.format, data)] for data in (result, case.expected)
+    )
     for index, (a, b) in enumerate(zip(got, expected, strict=True)):
         if a != b:
             return f"element {index} is {a[0]}, not {b[0]}"
@@ -97,7 +117,8 @@ def main() -> int:
         ptx = options.folder / f"{case.name}.ptx"
         assemble = [options.ptxas, "-arch=sm_90", "-O0", "-o", "/dev/null", ptx]
         if case.name in options.skip or (
-            options.ptxas and subprocess.run(assemble, capture_output=True, check=False).returncode
+            options.ptxas
+            and subprocess.run(assemble, capture_output=True, check=False).returncode
         ):
             print(f"skipped {case.name}")
             skipped += 1
