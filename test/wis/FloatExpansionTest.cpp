@@ -177,8 +177,14 @@ TEST_CASE("flags act on operands and results") {
       checkExact(op + " : " + format.name, format, arity, format, model);
     };
     APFloat zero(format.semantics, 0), one(format.semantics, 1);
-    test("wis.fmul %0, %1 ftz", 2, [](const Floats &x) {
-      return flushed(flushed(x[0]) * flushed(x[1]));
+    test("wis.fmul %0, %1 ftz", 2, [&](const Floats &x) {
+      APFloat product = flushed(x[0]) * flushed(x[1]);
+      double exact = toDouble(flushed(x[0])) * toDouble(flushed(x[1]));
+      APFloat scaled = convert(APFloat(exact * 16), format.semantics);
+      double least = toDouble(APFloat::getSmallestNormalized(format.semantics));
+      return std::abs(toDouble(scaled)) < 16 * least
+                 ? APFloat::getZero(format.semantics, product.isNegative())
+                 : product;
     });
     test("wis.fadd %0, %1 sat", 2, [&](const Floats &x) {
       APFloat sum = x[0] + x[1];
@@ -206,6 +212,17 @@ TEST_CASE("flags act on operands and results") {
                return llvm::minimum(llvm::maximum(half, f16.from(0)),
                                     APFloat::getLargest(f16.semantics));
              });
+}
+
+TEST_CASE("edge cases give the bits that an H200 gives") {
+  auto run = [](const std::string &op, Bits lhs, Bits rhs) {
+    return uint32_t(Machine(op + " : f32", {"f32", "f32"}, {"f32"})
+                        .run({{lhs}, {rhs}}, 1)[0][0]);
+  };
+  CHECK(run("wis.fmul %0, %1 ftz", 0x3f7fffff, 0x00800000) == 0);
+  CHECK(run("wis.fmul %0, %1 ftz", 0x3f800000, 0x00800000) == 0x00800000);
+  CHECK(run("wis.fdiv %0, %1 up ftz", 0x00800000, 0x3f800001) == 0);
+  CHECK(run("wis.fmin %0, %1 keep_nan", 0xff800001, 0) == 0x7fffffff);
 }
 
 TEST_CASE("a pair is two floats") {
@@ -272,6 +289,8 @@ TEST_CASE("tf32 and 8-bit floats") {
     check(std::string("wis.to_tf32 %0 ") + name + " : f32 to i32", f32, 1,
           "i32", [&](const Floats &x, Bits got) {
             APFloat rounded = convert(x[0], APFloat::FloatTF32(), mode);
+            if (x[0].isNaN() && mode == RoundingMode::NearestTiesToAway)
+              return got == bitsOf(x[0]) >> 13 << 13;
             return x[0].isNaN() ? f32.from(got).isNaN()
                                 : got == bitsOf(rounded) << 13;
           });

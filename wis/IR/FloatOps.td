@@ -3,8 +3,9 @@
 // Rounding is `even` (to nearest, the default), `zero`, `down`, `up` or `away`
 // (to nearest, ties away from zero). The flags are:
 //
-// - `ftz`: subnormal operands and results become zeros of their sign. In a
-//   conversion this holds for the side that is f32.
+// - `ftz`: subnormal operands and results become zeros of their sign. A product
+//   or quotient is subnormal if it would be after rounding with no bound on the
+//   exponent. In a conversion the flag holds for the side that is f32.
 // - `sat`: the result is clamped to [+0, 1], and a NaN becomes +0.
 // - `relu`: a negative result becomes +0, and a NaN stays.
 // - `finite`: an infinite result becomes the largest finite one of its sign.
@@ -78,7 +79,7 @@ class WIS_ExtremumOp<string mnemonic, int number, string which>
   let description = [{
     -0 is less than +0. If one operand is a NaN, quiet or not, the result is the other; with
     `keep_nan` it is a NaN. With `xorsign_abs` the magnitudes are compared, and the result's sign is
-    the exclusive or of the operands' signs.
+    the exclusive or of the operands' signs. A NaN result has every bit set but the sign.
   }];
   let arguments = !con((ins WIS_FloatLike:$lhs, WIS_FloatLike:$rhs), flagsArg);
   let results = (outs WIS_FloatLike:$result);
@@ -162,7 +163,8 @@ def WIS_ToTf32Op : WIS_ConvertOp<"to_tf32", 81, (ins F32:$value), I32, "$value",
   let summary = "Round to TensorFloat-32";
   let description = [{
     The bits of the f32 that `value` rounds to with 10 bits of fraction. The rounding is `even`,
-    `zero` or `away`; no other op takes `away`.
+    `zero` or `away`; no other op takes `away`. With `away` a NaN only loses its low bits, and so may
+    become infinite.
   }];
 }
 

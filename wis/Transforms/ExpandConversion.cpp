@@ -121,6 +121,8 @@ static Expr narrow(FloatFormat format, Expr value, Rounding rounding,
   if (bitEnumContainsAny(flags, FloatFlags::Relu))
     value = select(value <= 0, 0, value);
   Expr bits = convertTo(format, value, rounding).resize(32);
+  if (rounding == Rounding::Away)
+    bits = select(value.isNan(), value.bits() >> (32 - format.width()), bits);
   if (!format.hasInfinity || !bitEnumContainsAny(flags, FloatFlags::Finite))
     return bits;
   return bits - eq(bits & format.nan(), format.overflow()).resize(32);

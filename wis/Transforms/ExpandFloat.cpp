@@ -71,13 +71,27 @@ static Expr withoutFtz(Emitter &e, Operation *op, FloatFlags rest) {
     return (converts ? type.isF32() : isFloat(type)) ? flush(value) : value;
   };
   Exprs operands = llvm::map_to_vector<4>(e(op->getOperands()), flushed);
-  return flushed(redo(e, op, operands, op->getResult(0).getType(), rest));
+  Type type = op->getResult(0).getType();
+  Expr result = redo(e, op, operands, type, rest);
+  if (!mlir::isa<FMulOp, FDivOp, FmaOp>(op))
+    return flushed(result);
+  // What rounds up to the least normal number only because subnormals have
+  // fewer digits is flushed too. At twice the size it has them all.
+  for (size_t i = 0; i < operands.size(); i += 2)
+    operands[i] = operands[i] + operands[i];
+  FloatFormat format = FloatFormat::of(type);
+  Expr twice = redo(e, op, operands, type, rest).bits() & format.nan();
+  Expr tiny = twice < uint64_t{2} << format.fractionBits;
+  Expr bits = result.bits();
+  return select(tiny, bits & format.signBit(), bits).as(type);
 }
 
 static Expr withoutXorSign(Emitter &e, Operation *op, FloatFlags rest) {
   Expr lhs = e(op->getOperand(0)), rhs = e(op->getOperand(1));
   Expr result = redo(e, op, {lhs.abs(), rhs.abs()}, lhs.getType(), rest);
-  return select((lhs.bits() ^ rhs.bits()).isNegative(), -result, result);
+  Expr opposite = (lhs.bits() ^ rhs.bits()).isNegative();
+  Expr negates = opposite & ~result.isNan();
+  return select(negates, -result, result);
 }
 
 Expansion expandFloatModifiers(Emitter &e, Operation *op) {
@@ -183,7 +197,11 @@ static Exprs extremum(Emitter &e, Op op) {
   Expr better = least ? lhs < rhs : lhs > rhs;
   better = select(eq(lhs, rhs), (least ? lhs : rhs).isNegative(), better);
   Expr nan = (op.getFlags() == FloatFlags::KeepNan ? lhs : rhs).isNan();
-  return {select(better | nan, lhs, rhs)};
+  Expr result = select(better | nan, lhs, rhs);
+  Expr canonical =
+      e.integer(result.width(), FloatFormat::of(op.getType()).nan())
+          .as(op.getType());
+  return {select(result.isNan(), canonical, result)};
 }
 
 Expansion expandFloat(Emitter &e, Operation *op) {
