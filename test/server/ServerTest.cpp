@@ -8,6 +8,7 @@
 #include <catch2/generators/catch_generators.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 #include <csignal>
+#include <thread>
 
 using namespace wis;
 using namespace wis::test;
@@ -104,6 +105,25 @@ TEST_CASE_METHOD(PrivateServer, "a killed program gives its memory back") {
     CHECK(withVictim <= handles + 1);
     CHECK(eventually([&] { return heldHandles() <= handles; }));
   }
+}
+
+TEST_CASE_METHOD(PrivateServer, "a load behind an endless kernel waits alone") {
+  Tenant bystander;
+  Tenant spinner;
+  Tenant newcomer;
+  REQUIRE(bystander.ask("keep", 2) == "ok");
+  REQUIRE(bystander.ask("verify") == "ok");
+  REQUIRE(spinner.ask("spin") == "ok");
+  newcomer.tell("work", 1);
+  // Long enough for its compile to end and its load to begin.
+  std::this_thread::sleep_for(std::chrono::milliseconds(500));
+
+  CHECK(bystander.ask("verify") == "ok");
+  if (GENERATE(true, false))
+    CHECK(spinner.ask("release") == "ok");
+  else
+    spinner.kill();
+  CHECK(newcomer.readLine() == "ok");
 }
 
 TEST_CASE_METHOD(PrivateServer, "a killed executor is replaced") {

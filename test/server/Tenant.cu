@@ -18,6 +18,7 @@ using Answer = std::string;
 unsigned *kept = nullptr;
 size_t keptWords = 0;
 unsigned expectedWord = 0;
+unsigned *flags = nullptr;
 
 __global__ void increment(unsigned *words, size_t count) {
   for (size_t i = blockIdx.x * blockDim.x + threadIdx.x; i < count;
@@ -75,7 +76,6 @@ Answer storeAt(size_t address) {
 
 /// Answers once the kernel runs.
 Answer spin(size_t) {
-  unsigned *flags = nullptr;
   check(cudaMallocHost(&flags, 2 * sizeof(unsigned)));
   flags[0] = flags[1] = 0;
   waitForEver<<<1, 1>>>(flags);
@@ -83,6 +83,14 @@ Answer spin(size_t) {
   while (*static_cast<volatile unsigned *>(flags) == 0)
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   return "ok";
+}
+
+/// Ends the kernel of `spin` by work on another stream.
+Answer release(size_t) {
+  cudaStream_t stream = nullptr;
+  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+  check(cudaMemsetAsync(flags + 1, 1, sizeof(unsigned), stream));
+  return synchronise(0);
 }
 
 Answer countDevices(size_t) {
@@ -109,10 +117,10 @@ Answer use(size_t device) {
 
 int main() {
   const std::map<std::string, Answer (*)(size_t)> commands = {
-      {"work", work},          {"keep", keep},     {"verify", verify},
-      {"address", address},    {"store", storeAt}, {"spin", spin},
-      {"sync", synchronise},   {"use", use},       {"identify", identify},
-      {"count", countDevices},
+      {"work", work},          {"keep", keep},       {"verify", verify},
+      {"address", address},    {"store", storeAt},   {"spin", spin},
+      {"sync", synchronise},   {"use", use},         {"identify", identify},
+      {"count", countDevices}, {"release", release},
   };
   std::string command;
   size_t number = 0;

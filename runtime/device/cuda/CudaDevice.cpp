@@ -145,6 +145,10 @@ public:
   Created<Kernel> load(const jit::CompiledKernel &code) override {
     if (auto error = activate())
       return error;
+    // The driver would wait for running kernels too, but would block every
+    // other call meanwhile, even the one that is to end such a kernel.
+    if (auto error = streams.drain(context))
+      return error;
     if (auto error = growStacks(code.localBytes))
       return error;
     auto kernel = std::make_unique<CudaKernel>();
@@ -174,7 +178,7 @@ public:
   Created<Stream> createStream(int priority) override {
     if (auto error = activate())
       return error;
-    return cuda::createStream(context, priority);
+    return streams.create(context, priority);
   }
 
   Created<Event> createEvent(bool timed) override {
@@ -230,6 +234,7 @@ private:
   std::mutex growing;
   CUcontext context = nullptr;
   OwnedStream zeroing;
+  StreamSet streams;
 };
 
 /// The first group of earlier devices that `device` can reach all of, or else a

@@ -5,8 +5,18 @@
 namespace wis::device::cuda {
 namespace {
 
+using OwnedEvent = Owned<CUevent, &Driver::cuEventDestroy>;
+
+llvm::Expected<OwnedEvent> createDriverEvent(CUcontext context,
+                                             unsigned flags) {
+  enter(context);
+  CUevent event = nullptr;
+  WIS_CU_TRY(cuEventCreate, &event, flags);
+  return OwnedEvent(event, {context});
+}
+
 struct CudaEvent final : Event {
-  Owned<CUevent, &Driver::cuEventDestroy> handle;
+  OwnedEvent handle;
 
   static CUevent of(Event &event) {
     return static_cast<CudaEvent &>(event).handle.get();
@@ -22,7 +32,7 @@ struct CudaEvent final : Event {
 
 class CudaStream final : public Stream {
 public:
-  CudaStream(CUcontext context, OwnedStream stream)
+  CudaStream(CUcontext context, std::shared_ptr<CUstream_st> stream)
       : context(context), stream(std::move(stream)),
         launcher(context, this->stream.get()) {}
 
@@ -129,7 +139,7 @@ private:
   }
 
   CUcontext context;
-  OwnedStream stream;
+  std::shared_ptr<CUstream_st> stream;
   Launcher launcher;
 };
 
@@ -144,20 +154,44 @@ llvm::Expected<OwnedStream> createDriverStream(CUcontext context,
   return OwnedStream(stream, {context});
 }
 
-Created<Stream> createStream(CUcontext context, int priority) {
-  auto stream = createDriverStream(context, priority);
-  if (!stream)
-    return stream.takeError();
-  return std::make_unique<CudaStream>(context, std::move(*stream));
+Created<Stream> StreamSet::create(CUcontext context, int priority) {
+  auto owned = createDriverStream(context, priority);
+  if (!owned)
+    return owned.takeError();
+  std::shared_ptr<CUstream_st> stream = std::move(*owned);
+  std::scoped_lock lock(mutex);
+  std::erase_if(streams, [](auto &old) { return old.expired(); });
+  streams.push_back(stream);
+  return std::make_unique<CudaStream>(context, std::move(stream));
+}
+
+llvm::Error StreamSet::drain(CUcontext context) {
+  std::unique_lock lock(mutex);
+  std::vector<std::weak_ptr<CUstream_st>> present = streams;
+  lock.unlock();
+
+  std::vector<OwnedEvent> ends;
+  for (const auto &weak : present) {
+    std::shared_ptr<CUstream_st> stream = weak.lock();
+    if (!stream || driver.cuStreamQuery(stream.get()) == CUDA_SUCCESS)
+      continue;
+    if (auto error = createDriverEvent(context, CU_EVENT_BLOCKING_SYNC |
+                                                    CU_EVENT_DISABLE_TIMING)
+                         .moveInto(ends.emplace_back()))
+      return error;
+    WIS_CU_TRY(cuEventRecord, ends.back().get(), stream.get());
+  }
+  for (const OwnedEvent &end : ends)
+    WIS_CU_TRY(cuEventSynchronize, end.get());
+  return llvm::Error::success();
 }
 
 Created<Event> createEvent(CUcontext context, bool timed) {
-  enter(context);
-  CUevent handle = nullptr;
-  WIS_CU_TRY(cuEventCreate, &handle,
-             timed ? CU_EVENT_DEFAULT : CU_EVENT_DISABLE_TIMING);
   auto event = std::make_unique<CudaEvent>();
-  event->handle = {handle, {context}};
+  if (auto error = createDriverEvent(context, timed ? CU_EVENT_DEFAULT
+                                                    : CU_EVENT_DISABLE_TIMING)
+                       .moveInto(event->handle))
+    return error;
   return event;
 }
 

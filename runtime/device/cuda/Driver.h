@@ -25,6 +25,7 @@
   X(cuEventDestroy)                                                            \
   X(cuEventElapsedTime)                                                        \
   X(cuEventRecord)                                                             \
+  X(cuEventSynchronize)                                                        \
   X(cuFuncGetAttribute)                                                        \
   X(cuFuncSetAttribute)                                                        \
   X(cuGetErrorName)                                                            \
