@@ -64,7 +64,9 @@ def wis(root: Path, scratch: Path, *options: str) -> Iterator[Arrangement]:
         "WIS_NATIVE": "never",
     }
     with subprocess.Popen(
-        [root / "bin/wisd", *options], env=os.environ | variables, stderr=subprocess.PIPE
+        [root / "bin/wisd", *options],
+        env=os.environ | variables,
+        stderr=subprocess.PIPE,
     ) as server:
         assert server.stderr
         server.stderr.readline()
@@ -235,13 +237,17 @@ def print_kernels(runs: dict[str, dict[str, tuple[float, str]]]) -> None:
     means = ["geometric mean", ""]
     for ours in runs.values():
         speeds = []
-        for row, (name, (microseconds, checksum)) in zip(rows, theirs.items(), strict=True):
+        for row, (name, (microseconds, checksum)) in zip(
+            rows, theirs.items(), strict=True
+        ):
             if ours[name][1] != checksum:
                 raise SystemExit(f"the kernel {name} gives another result through WIS")
             speeds.append(microseconds / ours[name][0])
             row.append(f"{speeds[-1]:.2f}x")
         means.append(f"{statistics.geometric_mean(speeds):.2f}x")
-    print_table(["Kernel", "plain, µs", *(f"Speed of {name}" for name in runs)], [*rows, means])
+    print_table(
+        ["Kernel", "plain, µs", *(f"Speed of {name}" for name in runs)], [*rows, means]
+    )
 
 
 def main() -> None:

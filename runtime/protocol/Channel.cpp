@@ -1,5 +1,7 @@
 #include "runtime/protocol/Channel.h"
 
+#include "llvm/Support/MathExtras.h"
+
 #include <algorithm>
 
 namespace wis {
@@ -31,8 +33,9 @@ llvm::Expected<Channel> Channel::map(int file) {
 }
 
 uint64_t *Channel::wordAt(uint64_t position) const {
-  return pointerTo<uint64_t>(headerRange().end()) +
-         position % ringBytes / sizeof(uint64_t);
+  // The header's `consumed` is the client's to spoil, so align it too.
+  return pointerTo<uint64_t>(headerRange().end() +
+                             llvm::alignDown(position % ringBytes, 8));
 }
 
 void Channel::put(uint64_t position, llvm::ArrayRef<uint64_t> command) const {

@@ -87,7 +87,7 @@ wire::Handle::Client sendCopyOf(const FileDescriptor &file) {
 
 kj::Promise<FileDescriptor> receiveFile(wire::Handle::Client handle) {
   auto number = handle.getFd();
-  return number.then([handle = kj::mv(handle)](kj::Maybe<int> number) {
+  return number.then([handle = kj::mv(handle)](const kj::Maybe<int> &number) {
     if (number == nullptr)
       raise(Status::OutOfMemory,
             "a process is out of file descriptors (see `ulimit -n`)");

@@ -30,10 +30,10 @@ auto promiseFor(Work work) {
                fulfiller = owner->get()](Arguments... arguments) mutable {
     try {
       if constexpr (std::is_void_v<Result>) {
-        work(arguments...);
+        work(std::forward<Arguments>(arguments)...);
         fulfiller->fulfill();
       } else {
-        fulfiller->fulfill(work(arguments...));
+        fulfiller->fulfill(work(std::forward<Arguments>(arguments)...));
       }
     } catch (...) {
       fulfiller->reject(kj::getCaughtExceptionAsKj());

@@ -5,6 +5,7 @@
 #include <cerrno>
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <tuple>
 #include <unistd.h>
 
 namespace wis {
@@ -42,8 +43,9 @@ llvm::Error mapShared(Range range, int file, uint64_t offset) {
 }
 
 void unmapShared(Range range) {
-  mmap(pointerTo(range.base), range.size, PROT_NONE, reserveFlags | MAP_FIXED,
-       -1, 0);
+  // Replacing whole mappings needs no new ones, so it cannot fail.
+  std::ignore = mmap(pointerTo(range.base), range.size, PROT_NONE,
+                     reserveFlags | MAP_FIXED, -1, 0);
 }
 
 llvm::Expected<AddressReservation> AddressReservation::create(Range range) {

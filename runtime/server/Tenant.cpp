@@ -162,9 +162,11 @@ kj::Promise<void> Tenant::specialise(Guest guest) {
 }
 
 kj::Promise<void>
-Tenant::withGuest(std::function<kj::Promise<void>(Guest)> call, bool retry) {
+Tenant::withGuest(const std::function<kj::Promise<void>(Guest)> &call,
+                  bool retry) {
   return call(guest).catch_(
-      [this, call, retry](kj::Exception &&exception) -> kj::Promise<void> {
+      [this, call = call,
+       retry](kj::Exception &&exception) -> kj::Promise<void> {
         if (!rpc::isDisconnection(exception))
           return kj::mv(exception);
         if (!retry)

@@ -61,8 +61,9 @@ private:
   kj::Promise<Guest> replay();
   void adopt(kj::Promise<Guest> next);
   /// Runs `call`, and once more if the executor dies under it.
-  kj::Promise<void> withGuest(std::function<kj::Promise<void>(Guest)> call,
-                              bool retry = true);
+  kj::Promise<void>
+  withGuest(const std::function<kj::Promise<void>(Guest)> &call,
+            bool retry = true);
   kj::Promise<jit::CompileService::Result>
   compile(const KernelRecord &kernel,
           std::optional<abi::Specialisation> specialisation = std::nullopt);
