@@ -223,6 +223,8 @@ TEST_CASE("edge cases give the bits that an H200 gives") {
   CHECK(run("wis.fmul %0, %1 ftz", 0x3f800000, 0x00800000) == 0x00800000);
   CHECK(run("wis.fdiv %0, %1 up ftz", 0x00800000, 0x3f800001) == 0);
   CHECK(run("wis.fmin %0, %1 keep_nan", 0xff800001, 0) == 0x7fffffff);
+  Machine narrow("wis.fconvert %0 up ftz : f32 to f16", {"f32"}, {"f16"});
+  CHECK(uint32_t(narrow.run({{1}}, 1)[0][0]) == 1);
 }
 
 TEST_CASE("a pair is two floats") {

@@ -66,12 +66,13 @@ static Exprs splitPairs(Emitter &e, Operation *op, FloatFlags flags) {
 
 static Expr withoutFtz(Emitter &e, Operation *op, FloatFlags rest) {
   bool converts = mlir::isa<FConvertOp, FloatToIntOp>(op);
+  Type type = op->getResult(0).getType();
   auto flushed = [&](Expr value) {
-    Type type = value.getType();
-    return (converts ? type.isF32() : isFloat(type)) ? flush(value) : value;
+    bool applies = converts ? value.getType().isF32() && !type.isF16()
+                            : isFloat(value.getType());
+    return applies ? flush(value) : value;
   };
   Exprs operands = llvm::map_to_vector<4>(e(op->getOperands()), flushed);
-  Type type = op->getResult(0).getType();
   Expr result = redo(e, op, operands, type, rest);
   if (!mlir::isa<FMulOp, FDivOp, FmaOp>(op))
     return flushed(result);
