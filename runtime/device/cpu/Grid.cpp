@@ -100,7 +100,7 @@ bool Grid::work(Worker &worker) {
     if (!cooperative && leaveIfSurplus())
       break;
   }
-  if (ended == 0 || (endedBlocks += ended) != blocks)
+  if (ended == 0 || endedBlocks.fetch_add(ended) + ended != blocks)
     return false;
   --pool.runningGrids;
   return true;
