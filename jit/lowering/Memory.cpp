@@ -69,9 +69,9 @@ static Align alignment(Type *type) {
 
 /// The type that carries `count` values through one access.
 static FixedVectorType *bundleType(Type *value, unsigned count) {
-  if (value->isVectorTy())
-    value = Type::getInt32Ty(value->getContext());
-  return FixedVectorType::get(value, count);
+  return FixedVectorType::get(
+      Type::getIntNTy(value->getContext(), value->getPrimitiveSizeInBits()),
+      count);
 }
 
 /// Each value of an ordered access is atomic by itself.

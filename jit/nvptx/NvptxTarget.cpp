@@ -201,8 +201,11 @@ Values NvptxTarget::adaptOperands(Site &site, mlir::Operation *op,
 /// Whether LLVM's own instruction is as good, and can be reasoned about too.
 static bool prefersLlvm(mlir::Operation *op, Operands operands) {
   using namespace isa;
-  if (llvm::isa<DivOp, RemOp>(op) && operands[1]->getType()->isIntegerTy(32))
-    return true;
+  // The fence divides by steps that only LLVM finds to be constant.
+  if (auto quotient = dyn_cast<DivOp>(op))
+    if (quotient.getSign() == Sign::Unsigned &&
+        quotient.getType().isInteger(32))
+      return true;
   if (llvm::isa<ShlOp, ShrOp, DivOp, RemOp>(op))
     return llvm::isa<Constant>(operands[1]);
   if (!llvm::isa<FAddOp, FSubOp, FMulOp, FmaOp, FCmpOp>(op))
@@ -352,9 +355,11 @@ static Expected<Cubin> trimRegisters(Cubin cubin, const std::string &ptx,
     return cubin;
   options.maxRegisters = forFullOccupancy;
   Expected<Cubin> lean = assemble(ptx, options);
-  if (lean && lean->spillBytes > harmlessSpillBytes)
-    return cubin;
-  return lean;
+  if (lean && lean->spillBytes <= harmlessSpillBytes)
+    return lean;
+  // It is an error if one instruction needs more registers than that.
+  consumeError(lean.takeError());
+  return cubin;
 }
 
 Error NvptxTarget::emit(Module &module, const KernelShape &kernel,

@@ -68,7 +68,8 @@ void Emitter::recordFault(Expr kind, Expr address, Expr line) {
   using abi::TenantBlock;
   Expr tenant = e.header(64, offsetof(LaunchHeader, tenant));
   Expr running = e.i32(0), stop = tenant + offsetof(TenantBlock, stop);
-  Expr before = e.make<CompareSwapOp>(Space::Raw, stop, running, e.i32(1));
+  Expr serial = max(e.header(32, offsetof(LaunchHeader, serial)), 1);
+  Expr before = e.make<CompareSwapOp>(Space::Raw, stop, running, serial);
   e.when(eq(before, running), [&] {
     Expr record =
         e.load(Space::Raw, 64, tenant + offsetof(TenantBlock, errorRecord));

@@ -124,7 +124,12 @@ void Fence::checkPages(ArrayRef<Check> checks) {
     verdict.add(check, inside, isAligned(check, offset));
   }
   e.when(verdict.failed, [&] { record(verdict); });
-  exitIf(verdict.failed);
+  // The host must see no work of a launch that was queued behind a fault.
+  Expr stop = e.load(Space::Raw, 32, tenant + offsetof(TenantBlock, stop),
+                     Order::Relaxed);
+  Expr serial = e.header(32, offsetof(abi::LaunchHeader, serial));
+  Expr stopped = ne(stop, 0);
+  exitIf(verdict.failed | (stopped & ne(stop, serial)));
   e.create<cf::BranchOp>(rest);
 }
 

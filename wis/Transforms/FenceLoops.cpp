@@ -206,8 +206,10 @@ static void poll(Expr count) {
     Expr fault =
         e.load(Space::Raw, 32, record + offsetof(abi::ErrorRecord, fault),
                Order::Relaxed, isa::Scope::System);
-    e.when(ne(fault, 0),
-           [&] { e.store(Space::Raw, stop, e.i32(1), Order::Relaxed); });
+    e.when(ne(fault, 0), [&] {
+      Expr unset = e.i32(0);
+      e.create<isa::CompareSwapOp>(Space::Raw, stop, unset, e.i32(1));
+    });
   });
   exitIf(ne(e.load(Space::Raw, 32, stop, Order::Relaxed), 0));
   e.create<cf::BranchOp>(running);
