@@ -103,7 +103,8 @@ Result Client::connect() {
 }
 
 Result Client::attach(Client *&client) {
-  if ((client = current())) [[likely]]
+  client = current();
+  if (client) [[likely]]
     return cudaSuccess;
   std::lock_guard lock(attachment.mutex);
   if (!current() && attachment.failure == cudaSuccess)

@@ -52,7 +52,7 @@ Result loadModule(Context &context, const ImageSource &source,
 
 Result unloadLibrary(Library &library) {
   WIS_TRY(validIf(!library.isEmbedded()));
-  std::unique_ptr<Library>(&library)->unload(true);
+  std::unique_ptr<Library>(&library)->unload();
   return cudaSuccess;
 }
 

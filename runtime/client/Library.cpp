@@ -46,7 +46,8 @@ Result Library::program(const Device &device, const Program *&program) {
   uint32_t architecture = device.info.architecture;
   {
     std::lock_guard lock(libraryMutex());
-    if ((program = programs[architecture].get()))
+    program = programs[architecture].get();
+    if (program)
       return cudaSuccess;
   }
   llvm::StringRef bytes = copy;
@@ -86,35 +87,45 @@ Module &Library::module(Context &context) {
   return modules.emplace_back(*this, context);
 }
 
-void Library::unload(bool mayWait) {
+void Library::revokeAll() {
+  std::lock_guard lock(libraryMutex());
   revoke();
   for (auto &entry : kernels)
     entry.second->revoke();
-  // The modules of a parent process are not alive, and not ours to end.
-  for (Module &module : llvm::make_filter_range(
-           modules, [](Module &module) { return module.alive(); })) {
-    if (mayWait && module.globals != 0)
-      module.context.device.client.synchronize();
-    std::lock_guard lock(module.context.loadMutex);
-    if (mayWait)
-      module.reset();
-    module.context.modules.erase(&module);
+  for (Module &module : modules) {
+    module.revoke();
     for (Function &function : module.functions)
       function.revoke();
-    module.revoke();
   }
-  if (mayWait && managed.client && managed.client == Client::current())
+}
+
+void Library::unload() {
+  revokeAll();
+  for (Module &module : modules) {
+    // It has been destroyed, or is a parent process's and not ours to change.
+    if (!module.context.alive())
+      continue;
+    if (module.globals != 0)
+      module.context.device.client.synchronize();
+    std::lock_guard lock(module.context.loadMutex);
+    module.reset();
+    module.context.modules.erase(&module);
+  }
+  if (managed.client && managed.client == Client::current())
     Client::current()->memory.release(managed.address);
+  programs.clear();
 }
 
 Result findFunction(Context &context, const void *handle, Function *&function) {
   Kernel *kernel = Kernel::from(handle);
   if (!kernel) {
-    if ((function = Function::from(handle)))
+    function = Function::from(handle);
+    if (function)
       return &function->module.context == &context
                  ? function->load()
                  : cudaErrorInvalidResourceHandle;
-    if (!(kernel = registeredKernel(handle)))
+    kernel = registeredKernel(handle);
+    if (!kernel)
       return cudaErrorInvalidDeviceFunction;
   }
   function = kernel->functionIn(context);
@@ -128,7 +139,7 @@ void resetModules(Context &context) {
   for (Module *module : std::exchange(context.modules, {})) {
     module->reset();
     if (module->library.ownedByContext)
-      std::unique_ptr<Library>(&module->library)->unload(true);
+      std::unique_ptr<Library>(&module->library)->unload();
   }
 }
 

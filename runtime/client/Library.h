@@ -101,9 +101,11 @@ public:
   static Result open(std::string bytes, llvm::StringRef name,
                      const Device &device, std::unique_ptr<Library> &library);
 
-  /// Ends its modules and handles. If it may not wait for the work that is
-  /// running, its variables last as long as their contexts.
-  void unload(bool mayWait);
+  /// Ends its handles, and those of its kernels, modules and functions.
+  void revokeAll();
+  /// That, and frees its code and variables once the work that may use them is
+  /// done.
+  void unload();
 
   bool isEmbedded() const { return embedded != nullptr; }
   Result program(const Device &device, const Program *&program);

@@ -21,6 +21,7 @@ struct Registry {
     std::vector<std::pair<void **, const char *>> managed;
   };
   llvm::DenseMap<Library *, Entries> byLibrary;
+  std::vector<Library *> unregistered;
 };
 
 /// Never destroyed, since images are unregistered as the program exits.
@@ -31,11 +32,21 @@ Registry &registry() {
 
 } // namespace
 
-Library &registerImage(const void *image) { return *new Library(image); }
+Library &registerImage(const void *image) {
+  // Images are unregistered by dlclose, and also at exit, when other threads
+  // may be using them and kernels may never end. A new one shows that it was
+  // dlclose.
+  std::unique_lock lock(libraryMutex());
+  std::vector<Library *> closed = std::exchange(registry().unregistered, {});
+  lock.unlock();
+  for (Library *library : closed)
+    library->unload();
+  return *new Library(image);
+}
 
 void unregisterImage(Library &library) {
   // The object stays, dead, for the handles that threads and stubs have cached.
-  library.unload(false);
+  library.revokeAll();
   std::lock_guard lock(libraryMutex());
   Registry &all = registry();
   for (const void *address : all.byLibrary[&library].addresses) {
@@ -46,6 +57,7 @@ void unregisterImage(Library &library) {
       all.variables.erase(address);
   }
   all.byLibrary.erase(&library);
+  all.unregistered.push_back(&library);
 }
 
 void registerKernel(Library &library, const void *hostFunction,

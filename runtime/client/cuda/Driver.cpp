@@ -155,7 +155,7 @@ Result addressRange(Client &client, CUdeviceptr address, CUdeviceptr *base,
 template <typename T>
 static Result answer(void *place, T value) {
   WIS_TRY(validIf(place));
-  std::memcpy(place, &value, sizeof(value));
+  std::memcpy(place, &value, sizeof(T));
   return cudaSuccess;
 }
 

@@ -173,8 +173,10 @@ Result describeSymbol(Context &context, const void *symbol, void **address,
 }
 
 Result kernelOf(const void *function, cudaKernel_t &kernel) {
-  Kernel *found = registeredKernel(function);
-  if (!found && !(found = Kernel::from(function)))
+  Kernel *found = Kernel::from(function);
+  if (!found)
+    found = registeredKernel(function);
+  if (!found)
     return cudaErrorInvalidDeviceFunction;
   kernel = found->handle();
   return cudaSuccess;

@@ -1,6 +1,7 @@
 // Does one thing that the lit tests of the client watch from outside. It is
 // built with per-thread default streams.
 
+#include <dlfcn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -52,10 +53,9 @@ void inChild(Body body) {
 }
 
 void idle() {
-  auto entries = [](const char *folder) {
-    return std::distance(std::filesystem::directory_iterator(folder), {});
-  };
-  std::printf("threads: %td\n", entries("/proc/self/task"));
+  std::printf("threads: %td\n",
+              std::distance(
+                  std::filesystem::directory_iterator("/proc/self/task"), {}));
 }
 
 void forks() {
@@ -106,6 +106,17 @@ void devices() {
   std::printf("devices: %d\n", visible);
 }
 
+void plugin() {
+  for (int round = 0; round != 3; ++round) {
+    void *library = dlopen(std::getenv("PLUGIN"), RTLD_NOW);
+    int value = reinterpret_cast<int (*)()>(dlsym(library, "bump"))();
+    size_t free, total;
+    cudaMemGetInfo(&free, &total);
+    std::printf("value %d, free %zu\n", value, free);
+    dlclose(library);
+  }
+}
+
 void nullStream() {
   unsigned long long null, own;
   cudaStreamGetId(nullptr, &null);
@@ -118,10 +129,15 @@ void nullStream() {
 
 int main(int count, char **arguments) {
   const std::map<std::string, void (*)()> actions = {
-      {"idle", idle},       {"fork", forks},
-      {"print", print},     {"assert", failAssertion},
-      {"fault", fault},     {"unsupported", unsupported},
-      {"devices", devices}, {"null-stream", nullStream}};
+      {"idle", idle},
+      {"fork", forks},
+      {"print", print},
+      {"assert", failAssertion},
+      {"fault", fault},
+      {"unsupported", unsupported},
+      {"devices", devices},
+      {"plugin", plugin},
+      {"null-stream", nullStream}};
   for (int i = 1; i < count; ++i)
     actions.at(arguments[i])();
 }
