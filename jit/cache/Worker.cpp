@@ -6,6 +6,7 @@
 #include "llvm/ADT/StringMap.h"
 #include "llvm/Support/Errno.h"
 
+#include <grp.h>
 #include <poll.h>
 #include <sys/prctl.h>
 #include <thread>
@@ -22,6 +23,24 @@ void exitOnHangUp() {
   _exit(0);
 }
 
+/// Root's server passes on other users' blobs. The id is not nobody's, since
+/// other services run as that and could then swap the linker's temporary files.
+Error giveUpRoot() {
+  constexpr uid_t unused = 65533;
+  if (geteuid() != 0)
+    return Error::success();
+  // Root of a user namespace may have no other id to take.
+  if (setresgid(unused, unused, unused) != 0 && errno == EINVAL)
+    return Error::success();
+  if (getegid() != unused || setgroups(0, nullptr) != 0 ||
+      setresuid(unused, unused, unused) != 0)
+    return createStringError("the compiler cannot give up root: " +
+                             sys::StrError());
+  // Root's own temporary folder may now be closed to it.
+  setenv("TMPDIR", "/tmp", /*replace=*/1);
+  return Error::success();
+}
+
 Error answer(const WorkerHooks &hooks, StringRef message,
              StringMap<std::string> &toolchains, Reply &reply) {
   Expected<Request> request = decodeRequest(message);
@@ -35,6 +54,9 @@ Error answer(const WorkerHooks &hooks, StringRef message,
   reply.toolchain = toolchain;
   if (!request->blob)
     return Error::success();
+  // Not sooner, since the server sets this process's limits after starting it.
+  if (Error error = giveUpRoot())
+    return error;
   return hooks.compile(*request->blob, request->options).moveInto(reply.kernel);
 }
 

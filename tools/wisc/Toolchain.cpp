@@ -33,10 +33,12 @@ std::string describeProcessor() {
 } // namespace
 
 Expected<std::string> describeToolchain(StringRef target) {
-  Expected<std::string> compiler = buildIdOf("/proc/self/exe");
-  if (!compiler)
-    return compiler.takeError();
-  return target == "cpu" ? *compiler + " " + describeProcessor() : *compiler;
+  // Read once, since a worker that gives up root may not be able to again.
+  static std::string compiler;
+  if (compiler.empty())
+    if (Error error = buildIdOf("/proc/self/exe").moveInto(compiler))
+      return error;
+  return target == "cpu" ? compiler + " " + describeProcessor() : compiler;
 }
 
 } // namespace wis::wisc

@@ -156,6 +156,14 @@ TEST_CASE_METHOD(Fixture, "a worker inherits no descriptor or blocked signal") {
   CHECK(blocking.get().code.image == "a");
 }
 
+TEST_CASE_METHOD(Fixture, "a worker does not stay root") {
+  bool hasOtherIds = readFile("/proc/self/uid_map").ends_with(" 4294967295\n");
+  if (geteuid() == 0 && hasOtherIds)
+    CHECK(get("user").code.image == "65533");
+  else if (geteuid() != 0)
+    CHECK(get("user").code.image == std::to_string(geteuid()));
+}
+
 TEST_CASE_METHOD(Fixture, "an unused service has no thread to lose in a fork") {
   auto threads = [] {
     return std::distance(std::filesystem::directory_iterator("/proc/self/task"),
@@ -169,11 +177,14 @@ TEST_CASE_METHOD(Fixture, "an unused service has no thread to lose in a fork") {
 TEST_CASE_METHOD(Fixture, "a busy worker ends when the server dies") {
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   pid_t server = fork();
-  if (server == 0)
-    _exit(get("kill the server").cacheHit);
+  if (server == 0) {
+    get("a");
+    alarm(1);
+    _exit(get("hang").cacheHit);
+  }
   int status = 0;
   REQUIRE(waitpid(server, &status, 0) == server);
-  CHECK(WTERMSIG(status) == SIGKILL);
+  CHECK(WTERMSIG(status) == SIGALRM);
   REQUIRE(wait(&status) > 0);
   CHECK(status == 0);
 }

@@ -42,9 +42,9 @@ Expected<CompiledKernel> compile(StringRef blob,
     raise(SIGSEGV);
   if (blob == "grow")
     std::memset(operator new(size_t{512} << 20), 1, size_t{512} << 20);
-  if (blob == "kill the server")
-    kill(getppid(), SIGKILL);
-  if (blob == "hang" || blob == "kill the server")
+  if (blob == "user")
+    return CompiledKernel{.image = std::to_string(geteuid())};
+  if (blob == "hang")
     pause();
   return CompiledKernel{.entry =
                             options.target + (options.fence ? " fenced" : ""),
