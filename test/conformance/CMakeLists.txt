@@ -2,7 +2,7 @@ wis_cuda_program(wis-conformance PTX 80 OPTIONS --extended-lambda -Xcompiler=-fo
   LINK cuda :libgomp.a SOURCES
   Harness.cpp PtxModule.cpp
   Arithmetic.cu Bursts.cu Calls.cu Faults.cpp Instructions.cpp Memory.cu Synchronisation.cu
-  Tiers.cu
+  AsyncCopies.cpp Tiers.cu
   Driver.cpp RuntimeCooperative.cu
   RuntimeDevices.cu RuntimeGraphs.cu RuntimeLaunches.cu RuntimeManaged.cu RuntimeMemory.cu
   RuntimeStreams.cu

@@ -42,7 +42,8 @@ done:
 }
 .visible .entry faulty(.param .u64 memory) {
   .shared .align 16 .b32 sharedWords[16];
-  .local .align 16 .b32 localWords[16];
+  // A small array would be moved to registers.
+  .local .align 16 .b32 localWords[512];
   .reg .b64 good, offset, global, shared, local, constant, function, p;
   .reg .b32 x, y, z, w, thread;
   .reg .pred chosen;
@@ -60,9 +61,6 @@ done:
   add.u64 constant, constant, offset;
   st.shared.b32 [sharedWords], x;
   st.local.b32 [localWords], x;
-  // With its address known outside, the array cannot be moved to registers.
-  cvta.local.u64 p, localWords;
-  st.global.u64 [good + 56], p;
 )";
 
 // This keeps the accesses alive.
@@ -80,7 +78,7 @@ constexpr const char *callFunction = R"({
 })";
 
 /// Runs `code` in 64 threads. Its registers `global`, `shared`, `local` and
-/// `constant` point `offset` bytes past the start of a small array in each
+/// `constant` point `offset` bytes past the start of an array in each
 /// space.
 void expect(std::initializer_list<cudaError_t> allowed, int64_t offset,
             const std::string &code) {

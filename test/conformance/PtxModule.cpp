@@ -6,9 +6,10 @@
 
 namespace wis::conformance {
 
-PtxModule::PtxModule(const std::string &text) {
+PtxModule::PtxModule(const std::string &text, const std::string &target) {
   CUDA(cudaSetDevice(0));
-  std::string whole = ".version 8.0\n.target sm_80\n.address_size 64\n" + text;
+  std::string whole =
+      ".version 8.0\n.target " + target + "\n.address_size 64\n" + text;
   char log[1024] = {};
   CUjit_option options[] = {CU_JIT_ERROR_LOG_BUFFER,
                             CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};

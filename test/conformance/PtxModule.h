@@ -11,8 +11,9 @@ namespace wis::conformance {
 
 class PtxModule {
 public:
-  /// `text` is what follows the header of a module for sm_80.
-  explicit PtxModule(const std::string &text);
+  /// `text` is what follows the header of a module.
+  explicit PtxModule(const std::string &text,
+                     const std::string &target = "sm_80");
   PtxModule(const PtxModule &) = delete;
   PtxModule &operator=(const PtxModule &) = delete;
   ~PtxModule();

@@ -15,7 +15,7 @@ using namespace wis::differential;
 
 namespace {
 
-constexpr unsigned programs = 100, samplesShown = 4;
+constexpr unsigned programs = 200, samplesShown = 4;
 
 struct Options {
   std::string digests, only, saveRaw, compareRaw;
@@ -107,7 +107,9 @@ bool compare(const Options &options, std::span<const Form> forms) {
                                 : readDigests(options.digests);
   auto raw = options.compareRaw.empty() ? decltype(readRaw({})){}
                                         : readRaw(options.compareRaw);
-  std::vector<Outcome> outcomes = run(forms);
+  // NVIDIA's optimiser miscompiles a few of the forms, so the reference is made
+  // without it.
+  std::vector<Outcome> outcomes = run(forms, !options.record);
   if (!options.saveRaw.empty())
     writeRaw(options.saveRaw, forms, outcomes);
 

@@ -1,9 +1,9 @@
 // The table of instruction forms. Changing it, or the operands, calls for new
 // digests.
 //
-// Code may use the scratch registers p and q (predicates), t and u (32 bits)
-// and w (64 bits), and 8 bytes of its thread's own at `global` and at `shared`.
-// (x, y) is a vector and `x' an address.
+// Code may use the scratch registers p and q (predicates), t, u and r0 to r5
+// (32 bits) and w (64 bits), and 8 bytes of its thread's own at `global` and at
+// `shared`. (x, y) is a vector and `x' an address.
 
 #include "test/differential/Forms.h"
 
@@ -28,6 +28,22 @@
 #define WITH_CARRY "; addc.u32 u, 0, 0; mov.b64 [b64], (t, u)"
 #define BOTH_PREDICATES                                                        \
   "; selp.b32 t, 1, 0, p; selp.b32 u, 1, 0, q; mov.b64 [b64], (t, u)"
+#define ROW_ADDRESS                                                            \
+  "mov.u32 t, %laneid; mad.lo.s32 r0, t, -8, shared; and.b32 t, t, 15;"        \
+  " mad.lo.s32 r0, t, 16, r0; bar.warp.sync -1;"
+#define FRAGMENT(x, y, keep, set)                                              \
+  "mov.b64 (" x ", " y "), <b64>; lop3.b32 " x ", " x ", " keep ", " set       \
+  ", 0xea;"                                                                    \
+  " lop3.b32 " y ", " y ", " keep ", " set ", 0xea; "
+#define FRAGMENTS(keep, set)                                                   \
+  FRAGMENT("r0", "r1", keep, set)                                              \
+  FRAGMENT("r2", "r3", keep, set)                                              \
+      FRAGMENT("r4", "r5", keep, set) "mma.sync.aligned.m16n8"
+#define FOLD                                                                   \
+  "; mad.lo.u32 t, r0, 3, r1; mad.lo.u32 u, r2, 3, r3; mov.b64 [b64], (t, u)"
+#define ACCUMULATE                                                             \
+  ".f32 (r0, r1, r2, r3), (r0, r1, r2, r3), (r4, r5),"                         \
+  " (0f3f000000, 0f3fc00000, 0f40200000, 0f40600000)" FOLD
 
 namespace wis::differential {
 namespace {
@@ -133,6 +149,18 @@ const Pattern table[] = {
     {"div" ROUND FTZ ".{T:f32}" TWO},
     {"{rcp|sqrt}" ROUND FTZ ".{T:f32}" ONE},
     {"{rcp|sqrt}" ROUND ".{T:f64}" ONE},
+    // These land just below the least normal number, where .ftz must decide
+    // whether to flush.
+    {"fma" ROUND FTZ ".{T:f32}" TWO ", 0f00800000"},
+    {"mov.b32 t, 0x04000400; fma.rn" FTZ ".{T:f16x2}" TWO ", t"},
+    {"lop3.b32 t, <b32>, 7, 0x3f7ffff8, 0xea; lop3.b32 u, <b32>, 3, 0x800000, "
+     "0xea;"
+     " mul" ROUND ".ftz.f32 [f32], t, u"},
+    {"lop3.b32 t, <b32>, 3, 0x3f800000, 0xea; lop3.b32 u, <b32>, 3, 0x800000, "
+     "0xea;"
+     " div" ROUND ".ftz.f32 [f32], u, t"},
+    {"lop3.b32 t, <b32>, 3, 0x7e800000, 0xea; rcp" ROUND ".ftz.f32 [f32], t"},
+    {"mov.b64 w, (<b32>, 0x380fffff); cvt" ROUND ".ftz.f32.f64 [f32], w"},
     {"{abs|neg}" FTZ ".{T:f16|f16x2|f32}" ONE},
     {"{abs|neg}.{T:bf16|bf16x2|f64}" ONE},
     {"copysign.{T:f32|f64}" TWO},
@@ -220,20 +248,26 @@ const Pattern table[] = {
     {"cvt.rn.satfinite{|.relu}.{D:e4m3x2|e5m2x2}.{S:f16x2}" CONVERT},
     {"cvt.rn{|.relu}.{D:f16x2}.{S:e4m3x2|e5m2x2}" CONVERT},
 
-    // Video
-    {"{vadd|vsub|vabsdiff|vmin|vmax}" SIGN SIGN ".s32" SAT
+    // Video. NVIDIA emulates the scalar ones, and departs from the manual where
+    // an intermediate
+    // value needs a 33rd bit or a merge saturates or goes to .h1. These rows
+    // keep clear of that.
+    {"{vadd|vsub|vabsdiff|vmin|vmax}.{s32.s32|s32.u32|u32.s32}.s32" SAT
      " [b32], <b32>, <b32>"},
     {"{vadd|vabsdiff}" SIGN ".s32.u32" SAT " [b32], <b32>.{b1|h1}, <b32>.b3"},
-    {"{vsub|vmax}" SIGN ".u32.s32" SAT
-     ".{add|min|max} [b32], <b32>, <b32>.h0, <b32>"},
-    {"vadd" SIGN ".s32.s32" SAT " [b32].{b0|b2|h1}, <b32>, <b32>, <b32>"},
-    {"{vshl|vshr}" SIGN SIGN ".u32" SAT ".{clamp|wrap} [b32], <b32>, <count>"},
-    {"vmad" SIGN SIGN SIGN "{|.po}" SAT
+    {"{vsub.s32|vmax.s32|vmax.u32}.u32.s32" SAT
+     ".{add|min|max} [b32], <b32>.h1, <b32>.h0, <b32>"},
+    {"vadd" SIGN ".s32.s32 [b32].{b0|b1|b2|b3|h0}, <b32>, <b32>, <b32>"},
+    {"{vshl|vshr}" SIGN SIGN ".u32.{clamp|wrap} [b32], <b32>, <count>"},
+    {"vshr" SIGN SIGN ".u32.sat.{clamp|wrap} [b32], <b32>, <count>"},
+    {"vmad" SIGN SIGN ".s32{|.po}" SAT
      "{|.shr7|.shr15} [b32], <b32>.h0, <b32>, <b32>"},
-    {"vmad.s32" SIGN SIGN SAT " [b32], -<b32>, <b32>.b1, <b32>"},
-    {"vmad.s32" SIGN SIGN SAT " [b32], <b32>, <b32>, -<b32>"},
+    {"shr.u32 t, <b32>, 1; vmad.u32.u32.u32" SAT
+     "{|.shr7} [b32], <b32>.h0, <b32>.h1, t"},
+    {"vmad.s32.s32" SIGN SAT " [b32], -<b32>, <b32>.b1, <b32>"},
+    {"vmad.s32.s32.s32" SAT " [b32], <b32>, <b32>, -<b32>"},
     {"vset" SIGN SIGN ".{eq|lt|ge} [b32], <b32>, <b32>"},
-    {"vset.s32.u32.gt.{add|max} [b32], <b32>.b2, <b32>.h1, <b32>"},
+    {"vset.u32.u32.gt.{add|max} [b32], <b32>.b2, <b32>.h1, <b32>"},
     {"v{add|sub|avrg|absdiff|min|max}2.{T:s32|u32}.$T" SIGN "{|.sat|.add}"
      " [b32], <b16x2>, <b16x2>, <b32>"},
     {"v{add|sub|avrg|absdiff|min|max}4.{T:s32|u32}.$T" SIGN "{|.sat|.add}"
@@ -278,6 +312,32 @@ const Pattern table[] = {
      " (t, u), (<b8x4>), (<b8x4>), (<b32>, <b32>); mov.b64 [b64], (t, u)"},
     {"mma.sync.aligned.m8n8k32.row.col.s32.{s4|u4}.{s4|u4}.s32"
      " (t, u), (<b8x4>), (<b8x4>), (<b32>, <b32>); mov.b64 [b64], (t, u)"},
+    {"st.shared.b64 `shared', <b64>; " ROW_ADDRESS
+     " ldmatrix.sync.aligned.m8n8.x2{|.trans}.shared.b16 (t, u), `r0'; "
+     "bar.warp.sync -1;"
+     " mov.b64 [b64], (t, u)"},
+    {ROW_ADDRESS
+     " stmatrix.sync.aligned.m8n8.x2{|.trans}.shared.b16 `r0', (<b32>, <b32>);"
+     " bar.warp.sync -1; ld.shared.b64 [b64], `shared'; bar.warp.sync -1"},
+    {"mov.b64 (r0, r1), <b64>; mov.b64 (r2, r3), <b64>; mov.b64 (r4, r5), "
+     "<b64>;"
+     " mma.sync.aligned.m16n8{k32.row.col.s32.s8.u8|k64.row.col.s32.u4.s4}.s32 "
+     "(r0, r1, r2, r3),"
+     " (r0, r1, r2, r3), (r4, r5), (1, 2, 3, 4)" FOLD},
+
+    // Float products of small whole numbers, whose sums are exact in any order
+    {FRAGMENTS("0x86008600",
+               "0x40004000") "k16.row.col.f32.f16.f16" ACCUMULATE},
+    {FRAGMENTS("0x80c080c0",
+               "0x40004000") "k16.row.col.f32.bf16.bf16" ACCUMULATE},
+    {FRAGMENTS("0x80c00000",
+               "0x40000000") "k8.row.col.f32.tf32.tf32" ACCUMULATE},
+    {FRAGMENTS(
+        "0x84848484",
+        "0x40404040") "k32.row.col.f32.{e4m3|e5m2}.{e4m3|e5m2}" ACCUMULATE},
+    {FRAGMENTS("0x86008600",
+               "0x40004000") "k16.row.col.f16.f16.f16.f16 (r0, r1),"
+                             " (r0, r1, r2, r3), (r4, r5), (r5, r0)" FOLD},
 };
 
 } // namespace

@@ -40,15 +40,17 @@ void require(CUresult result, const char *context = "") {
   throw std::runtime_error(std::format("{} {}", name, context));
 }
 
-void runTogether(std::span<const Form> forms, std::span<Outcome> outcomes) {
+void runTogether(std::span<const Form> forms, std::span<Outcome> outcomes,
+                 bool optimise) {
   char log[512] = {};
   CUjit_option options[] = {CU_JIT_ERROR_LOG_BUFFER,
-                            CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
-  void *values[] = {log, reinterpret_cast<void *>(sizeof log)};
+                            CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES,
+                            CU_JIT_OPTIMIZATION_LEVEL};
+  void *values[] = {log, reinterpret_cast<void *>(sizeof log), nullptr};
   CUmodule module = nullptr;
-  require(
-      cuModuleLoadDataEx(&module, moduleFor(forms).c_str(), 2, options, values),
-      log);
+  require(cuModuleLoadDataEx(&module, moduleFor(forms).c_str(),
+                             optimise ? 2 : 3, options, values),
+          log);
   std::unique_ptr<CUmod_st, decltype(&cuModuleUnload)> moduleOwner(
       module, cuModuleUnload);
   CUfunction kernel = nullptr;
@@ -74,14 +76,15 @@ void runTogether(std::span<const Form> forms, std::span<Outcome> outcomes) {
 }
 
 /// Halves a batch that fails, to find the forms that are to blame.
-void runBatch(std::span<const Form> forms, std::span<Outcome> outcomes) {
+void runBatch(std::span<const Form> forms, std::span<Outcome> outcomes,
+              bool optimise) {
   try {
-    runTogether(forms, outcomes);
+    runTogether(forms, outcomes, optimise);
   } catch (const std::runtime_error &error) {
     require(cuCtxSynchronize(), ("in a kernel with " + forms[0].name).c_str());
     if (size_t half = forms.size() / 2) {
-      runBatch(forms.first(half), outcomes.first(half));
-      runBatch(forms.subspan(half), outcomes.subspan(half));
+      runBatch(forms.first(half), outcomes.first(half), optimise);
+      runBatch(forms.subspan(half), outcomes.subspan(half), optimise);
     } else {
       outcomes[0].error = error.what();
     }
@@ -97,9 +100,9 @@ std::string moduleFor(std::span<const Form> forms) {
 .target sm_90
 .address_size 64
 .visible .entry forms(.param .u64 memory) {{
-.shared .align 8 .b64 slots[{0}];
+.shared .align 16 .b64 slots[{0}];
 .reg .b64 cells, global, result, w, column<{1}>;
-.reg .b32 shared, t, u;
+.reg .b32 shared, t, u, r<6>;
 .reg .pred p, q;
 mov.u32 t, %tid.x;
 mov.u32 shared, slots;
@@ -128,7 +131,7 @@ add.u64 global, cells, {2};
   return text + "}\n";
 }
 
-std::vector<Outcome> run(std::span<const Form> forms) {
+std::vector<Outcome> run(std::span<const Form> forms, bool optimise) {
   CUdevice device = 0;
   CUcontext context = nullptr;
   require(cuInit(0));
@@ -156,7 +159,7 @@ std::vector<Outcome> run(std::span<const Form> forms) {
       for (size_t batch = 0; (batch = next++) + 1 < starts.size();) {
         size_t first = starts[batch], count = starts[batch + 1] - first;
         runBatch(forms.subspan(first, count),
-                 std::span(outcomes).subspan(first, count));
+                 std::span(outcomes).subspan(first, count), optimise);
       }
     });
   for (std::future<void> &worker : workers)

@@ -17,6 +17,6 @@ struct Outcome {
 std::string moduleFor(std::span<const Form> forms);
 
 /// The outcome of each form on device 0. Throws if the device cannot be used.
-std::vector<Outcome> run(std::span<const Form> forms);
+std::vector<Outcome> run(std::span<const Form> forms, bool optimise);
 
 } // namespace wis::differential
