@@ -225,6 +225,8 @@ TEST_CASE("edge cases give the bits that an H200 gives") {
   CHECK(run("wis.fmin %0, %1 keep_nan", 0xff800001, 0) == 0x7fffffff);
   Machine narrow("wis.fconvert %0 up ftz : f32 to f16", {"f32"}, {"f16"});
   CHECK(uint32_t(narrow.run({{1}}, 1)[0][0]) == 1);
+  Machine single("wis.fconvert %0 ftz : f64 to f32", {"f64"}, {"f32"});
+  CHECK(uint32_t(single.run({{0x380fffffe0000000}}, 1)[0][0]) == 0);
 }
 
 TEST_CASE("a pair is two floats") {

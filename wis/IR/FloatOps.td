@@ -3,10 +3,10 @@
 // Rounding is `even` (to nearest, the default), `zero`, `down`, `up` or `away`
 // (to nearest, ties away from zero). The flags are:
 //
-// - `ftz`: subnormal operands and results become zeros of their sign. A product
-//   or quotient is subnormal if it would be after rounding with no bound on the
-//   exponent. In a conversion the flag holds for the side that is f32, but in
-//   one to f16 it does nothing, as on NVIDIA's hardware.
+// - `ftz`: subnormal operands and results become zeros of their sign. A result
+//   is subnormal if it would be after rounding with no bound on the exponent.
+//   In a conversion the flag holds for the side that is f32, but in one to f16
+//   it does nothing, as on NVIDIA's hardware.
 // - `sat`: the result is clamped to [+0, 1], and a NaN becomes +0.
 // - `relu`: a negative result becomes +0, and a NaN stays.
 // - `finite`: an infinite result becomes the largest finite one of its sign.

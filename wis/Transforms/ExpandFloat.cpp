@@ -74,7 +74,8 @@ static Expr withoutFtz(Emitter &e, Operation *op, FloatFlags rest) {
   };
   Exprs operands = llvm::map_to_vector<4>(e(op->getOperands()), flushed);
   Expr result = redo(e, op, operands, type, rest);
-  if (!mlir::isa<FMulOp, FDivOp, FmaOp>(op))
+  bool narrows = converts && type.isF32() && operands[0].width() == 64;
+  if (!narrows && !mlir::isa<FMulOp, FDivOp, FmaOp>(op))
     return flushed(result);
   // What rounds up to the least normal number only because subnormals have
   // fewer digits is flushed too. At twice the size it has them all.
