@@ -62,8 +62,9 @@ Expected<Cubin> assemble(const std::string &ptx,
   std::string gpu = ("--gpu-name=" + options.architecture).str();
   std::string limit = "--maxrregcount=" + utostr(options.maxRegisters);
   SmallVector<const char *> flags = {gpu.c_str(), "--verbose", "--fmad=false"};
+  // Launch bounds would otherwise make the assembler ignore the limit.
   if (options.maxRegisters)
-    flags.push_back(limit.c_str());
+    flags.append({limit.c_str(), "--override-directive-values"});
   if (options.lineInfo)
     flags.push_back("--generate-line-info");
   if (nvPTXCompilerCompile(compiler, flags.size(), flags.data())) {

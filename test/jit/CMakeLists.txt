@@ -1,0 +1,1 @@
+wis_cuda_program(fence-sweep SOURCES fence/Sweep.cu)
