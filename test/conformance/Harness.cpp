@@ -14,7 +14,6 @@
 #include <cstdlib>
 #include <cstring>
 #include <span>
-#include <string_view>
 
 namespace wis::conformance {
 namespace {
@@ -23,7 +22,7 @@ constexpr unsigned secondsForACase = 120;
 constexpr int failedStatus = 70, skippedStatus = 71;
 
 struct Case {
-  std::string_view name;
+  std::string name;
   void (*body)();
   bool isolated;
 };
@@ -64,7 +63,7 @@ int runInChild(std::span<const Case> cases) {
       if (&each == &cases.back())
         break;
       ++progress->passed;
-      std::printf("ok    %s\n", each.name.data());
+      std::printf("ok    %s\n", each.name.c_str());
       std::fflush(stdout);
     }
     std::exit(0);
@@ -95,7 +94,7 @@ bool run(std::span<const Case> cases) {
     size_t shared =
         std::ranges::find(cases, true, &Case::isolated) - cases.begin();
     int status = runInChild(cases.first(std::max<size_t>(shared, 1)));
-    const char *name = cases[progress->passed].name.data();
+    const char *name = cases[progress->passed].name.c_str();
     if (status == 0) {
       std::printf("ok    %s\n", name);
     } else if (WIFEXITED(status) && WEXITSTATUS(status) == skippedStatus) {
@@ -113,7 +112,7 @@ bool run(std::span<const Case> cases) {
   return failed == 0;
 }
 
-int runCommand(std::vector<std::string_view> prefixes) {
+int runCommand(std::vector<std::string> prefixes) {
   if (std::erase(prefixes, "--help")) {
     std::puts("usage: [wis run] wis-conformance [--list] [PREFIX...]\n\n"
               "Runs or lists the cases whose names start with a PREFIX; by "
@@ -122,24 +121,24 @@ int runCommand(std::vector<std::string_view> prefixes) {
   }
   bool list = std::erase(prefixes, "--list");
   std::vector<Case> &cases = registered();
-  for (std::string_view prefix : prefixes)
+  for (const std::string &prefix : prefixes)
     if (std::ranges::none_of(
             cases, [&](const Case &c) { return c.name.starts_with(prefix); })) {
       std::fprintf(stderr, "wis-conformance: no case starts with '%s'\n",
-                   prefix.data());
+                   prefix.c_str());
       return 2;
     }
   if (!prefixes.empty())
     std::erase_if(cases, [&](const Case &each) {
       return std::ranges::none_of(
-          prefixes, [&](auto p) { return each.name.starts_with(p); });
+          prefixes, [&](auto &p) { return each.name.starts_with(p); });
     });
   std::ranges::sort(
       cases, {}, [](const Case &c) { return std::pair(c.isolated, c.name); });
   if (!list)
     return run(cases) ? 0 : 1;
   for (const Case &each : cases)
-    std::puts(each.name.data());
+    std::puts(each.name.c_str());
   return 0;
 }
 

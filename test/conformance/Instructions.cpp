@@ -150,23 +150,23 @@ CASE("ptx/bit-counts-and-long-shifts") {
 }
 
 CASE("ptx/function-keeps-its-float-modes") {
-  std::string text = R"(
-.func (.reg .b32 sum) addUp(.reg .b32 x, .reg .b32 y) { add.rp.f32 sum, x, y; ret; }
-)";
-  for (std::string mode : {"rz.ftz", "rn"})
-    text += ".visible .entry " + mode.substr(0, 2) + R"((.param .u64 memory) {
+  auto kernelWith = [](const std::string &mode) {
+    return ".visible .entry " + mode.substr(0, 2) + R"((.param .u64 memory) {
   .reg .b64 p; .reg .b32 x, y, before, inside, after, tiny;
   ld.param.u64 p, [memory];
   ld.global.v2.b32 {x, y}, [p];
   add.)" + mode +
-            R"(.f32 before, y, y;
+           R"(.f32 before, y, y;
   call (inside), addUp, (x, y);
   call (tiny), addUp, (y, y);
   add.)" + mode +
-            R"(.f32 after, inside, y;
+           R"(.f32 after, inside, y;
   st.global.v4.b32 [p], {before, inside, tiny, after};
 })";
-  PtxModule module(text);
+  };
+  PtxModule module(".func (.reg .b32 sum) addUp(.reg .b32 x, .reg .b32 y) { "
+                   "add.rp.f32 sum, x, y; ret; }\n" +
+                   kernelWith("rz.ftz") + kernelWith("rn"));
   for (const char *kernel : {"rz", "rn"}) {
     DeviceArray<unsigned> cells(std::vector<unsigned>{one, 1, 0, 0});
     module.launch(kernel, 1, cells.get());

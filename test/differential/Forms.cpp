@@ -215,6 +215,7 @@ std::vector<Form> randomPrograms(std::span<const Form> forms, unsigned count) {
   for (unsigned seed = 0; seed < count; ++seed) {
     Random random(~uint64_t{seed});
     std::vector<const Form *> chosen;
+    chosen.reserve(opcodes.size());
     for (const auto &group : opcodes)
       chosen.push_back(group[random.below(group.size())]);
     programs.push_back({.name = std::format("program {:03}", seed),

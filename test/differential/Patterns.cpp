@@ -38,7 +38,7 @@
 #define FRAGMENTS(keep, set)                                                   \
   FRAGMENT("r0", "r1", keep, set)                                              \
   FRAGMENT("r2", "r3", keep, set)                                              \
-      FRAGMENT("r4", "r5", keep, set) "mma.sync.aligned.m16n8"
+  FRAGMENT("r4", "r5", keep, set) "mma.sync.aligned.m16n8"
 #define FOLD                                                                   \
   "; mad.lo.u32 t, r0, 3, r1; mad.lo.u32 u, r2, 3, r3; mov.b64 [b64], (t, u)"
 #define ACCUMULATE                                                             \
