@@ -10,6 +10,7 @@
 
 #include <cfenv>
 #include <cmath>
+#include <format>
 #include <random>
 
 using namespace wis::test;
@@ -251,9 +252,8 @@ TEST_CASE("conversions round once and clamp") {
         for (bool isSigned : {false, true}) {
           std::string sign = isSigned ? "signed" : "unsigned";
           std::string integer = "i" + std::to_string(width);
-          std::string tail = " %0 " + direction.name + " : ";
-          check("wis.float_to_int " + sign + tail + from.name + " to " +
-                    integer,
+          check(std::format("wis.float_to_int {} %0 {} : {} to {}", sign,
+                            direction.name, from.name, integer),
                 from, 1, integer, [&](const Floats &x, Bits got) {
                   if (x[0].isNaN())
                     return got == Bits(std::max(width, from.width()) == 64)
@@ -271,7 +271,8 @@ TEST_CASE("conversions round once and clamp") {
             value = (run + random() % 3 - 1) & llvm::maxUIntN(width);
           }
           std::string op =
-              "wis.int_to_float " + sign + tail + integer + " to " + from.name;
+              std::format("wis.int_to_float {} %0 {} : {} to {}", sign,
+                          direction.name, integer, from.name);
           Lanes expected;
           for (Bits value : integers) {
             APFloat real(from.semantics);

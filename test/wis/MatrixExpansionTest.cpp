@@ -5,6 +5,7 @@
 #include <catch2/catch_test_macros.hpp>
 
 #include <bit>
+#include <format>
 #include <functional>
 
 using namespace wis::test;
@@ -139,10 +140,9 @@ TEST_CASE("mma multiplies matrices") {
     std::vector<Lanes> expected = spread(form.c, form.m, 8, 2, d);
     for (size_t i = 0; i < expected.size(); ++i)
       resultList += (i ? ", " : "") + form.c.held;
-    std::string op = "wis.mma m " + std::to_string(form.m) + " k " +
-                     std::to_string(form.k) + " " + form.a.name + " " +
-                     form.b.name + " " + form.c.name + " (" + operands +
-                     ") : (" + inputList + ") -> (" + resultList + ")";
+    std::string op = std::format(
+        "wis.mma m {} k {} {} {} {} ({}) : ({}) -> ({})", form.m, form.k,
+        form.a.name, form.b.name, form.c.name, operands, inputList, resultList);
     INFO(op);
     CHECK(bool(Machine(op, inputs, std::vector(expected.size(), form.c.held))
                    .run(args, lanes) == expected));
@@ -161,11 +161,12 @@ TEST_CASE("group_mma reads each layout that a descriptor can name") {
       std::vector<std::string> results(12, "f32"),
           inputs = {"i1", "i64", "i64"};
       inputs.insert(inputs.end(), results.begin(), results.end());
-      Machine machine("wis.group_mma f16 f16 f32 %0, %1 (%2, " + operands +
-                          ") {negated" +
-                          (transposed ? ", a_transposed, b_transposed" : "") +
-                          "} : (i64, " + types + ") -> (" + types + ")",
-                      inputs, results);
+      Machine machine(
+          std::format("wis.group_mma f16 f16 f32 %0, %1 (%2, {0}) "
+                      "{{negated{1}}} : (i64, {2}) -> ({2})",
+                      operands,
+                      transposed ? ", a_transposed, b_transposed" : "", types),
+          inputs, results);
       uint64_t rowBytes = std::array{16, 128, 64, 32}[mode];
       auto place = [&](uint64_t start, unsigned count, auto entry) {
         for (uint64_t i = 0; i < count; ++i)
