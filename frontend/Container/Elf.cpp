@@ -59,7 +59,7 @@ bool isElf(StringRef bytes) { return bytes.starts_with(ELF::ElfMagic); }
 
 bool isCubin(StringRef bytes) {
   return isElf(bytes) && bytes.size() >= sizeof(ELF::Elf64_Ehdr) &&
-         readHeader<ELF::Elf64_Ehdr>(bytes.data()).e_machine == ELF::EM_CUDA;
+         readHeader<ELF::Elf64_Ehdr>(bytes.begin()).e_machine == ELF::EM_CUDA;
 }
 
 Expected<StringRef> cubinAt(const char *start) {
@@ -75,7 +75,7 @@ Expected<StringRef> cubinAt(const char *start) {
 
 Expected<StringRef> elfSection(StringRef file, StringRef name) {
   if (file.size() >= ELF::EI_NIDENT)
-    if (Error error = checkClass(file.data()))
+    if (Error error = checkClass(file.begin()))
       return error;
   Expected<StringRef> section = findSection(file, name);
   if (!section)

@@ -115,7 +115,7 @@ Expected<std::vector<StringRef>> splitFatbins(StringRef bytes) {
         header.headerSize > bytes.size() ||
         header.entriesSize > bytes.size() - header.headerSize)
       return damaged("it is shorter than its header says");
-    fatbins.push_back(fatbinAt(bytes.data()));
+    fatbins.push_back(fatbinAt(bytes.begin()));
     bytes = bytes.drop_front(fatbins.back().size());
   }
   return fatbins;

@@ -207,9 +207,11 @@ void Call::lower() {
   } else if (symbol->defined) {
     call = in.builder.emit<isa::CallOp>(
         type.getResults(), module.require(*symbol), ValueRange(passed));
-  } else if (call = callExternal(type); !call) {
-    return;
+  } else {
+    call = callExternal(type);
   }
+  if (!call)
+    return;
 
   ValueRange returned = call->getResults();
   for (auto [actual, formal] : llvm::zip(results, prototype->results)) {

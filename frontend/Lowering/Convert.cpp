@@ -62,7 +62,9 @@ void lowerFloatToFloat(Instruction &in) {
   if (!in.rounding() && in.type().bits < in.type(1).bits)
     in.function.error(in.at,
                       "a narrowing conversion needs a rounding modifier");
-  bool involvesF32 = in.type() == types::f32 || in.type(1) == types::f32;
+  // The hardware does not flush what it narrows to f16.
+  bool involvesF32 = in.type() == types::f32 ||
+                     (in.type(1) == types::f32 && in.type() != types::f16);
   writeTarget(in, in.builder.make<isa::FConvertOp>(
                       targetType(in), readSource(in),
                       in.rounding().value_or(Rounding::Even),

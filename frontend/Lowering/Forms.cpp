@@ -93,7 +93,7 @@ struct Slot {
   bool optional;
 };
 
-struct Pattern {
+struct Grammar {
   const Form *form;
   std::vector<Slot> slots;
 };
@@ -111,24 +111,24 @@ void expand(StringRef alternatives, SmallVectorImpl<StringRef> &modifiers) {
 }
 
 /// Never destroyed, since a program may launch kernels while it exits.
-const StringMap<std::vector<Pattern>> &patternsByOpcode() {
+const StringMap<std::vector<Grammar>> &grammarsByOpcode() {
   static const auto *table = [] {
-    auto *patterns = new StringMap<std::vector<Pattern>>;
+    auto *grammars = new StringMap<std::vector<Grammar>>;
     for (const Subject &subject : subjects())
       for (const Form &form : subject.forms) {
         auto [opcodes, slots] = form.syntax.split(' ');
-        Pattern pattern{&form};
+        Grammar grammar{&form};
         while (!slots.empty()) {
           StringRef text;
           std::tie(text, slots) = slots.split(' ');
-          Slot &slot = pattern.slots.emplace_back();
+          Slot &slot = grammar.slots.emplace_back();
           slot.optional = text.consume_back("?");
           expand(text, slot.modifiers);
         }
         for (StringRef opcode : split(opcodes, '|'))
-          (*patterns)[opcode].push_back(pattern);
+          (*grammars)[opcode].push_back(grammar);
       }
-    return patterns;
+    return grammars;
   }();
   return *table;
 }
@@ -143,8 +143,8 @@ Ordering orderingOf(StringRef modifier) {
                                                     : Free;
 }
 
-/// Gives the tables' own copies of `modifiers` if they fit the pattern.
-bool match(const Pattern &pattern, ArrayRef<StringRef> modifiers,
+/// Gives the tables' own copies of `modifiers` if they fit the grammar.
+bool match(const Grammar &grammar, ArrayRef<StringRef> modifiers,
            SmallVectorImpl<StringRef> &matched) {
   matched.clear();
   uint32_t filled = 0;
@@ -152,9 +152,9 @@ bool match(const Pattern &pattern, ArrayRef<StringRef> modifiers,
   for (StringRef modifier : modifiers) {
     Ordering ordering = orderingOf(modifier);
     for (size_t index = firstAllowed[ordering];; ++index) {
-      if (index == pattern.slots.size())
+      if (index == grammar.slots.size())
         return false;
-      const Slot &slot = pattern.slots[index];
+      const Slot &slot = grammar.slots[index];
       const StringRef *own = find(slot.modifiers, modifier);
       if (filled >> index & 1 || own == slot.modifiers.end())
         continue;
@@ -165,7 +165,7 @@ bool match(const Pattern &pattern, ArrayRef<StringRef> modifiers,
       break;
     }
   }
-  return all_of(enumerate(pattern.slots), [&](const auto &slot) {
+  return all_of(enumerate(grammar.slots), [&](const auto &slot) {
     return slot.value().optional || filled >> slot.index() & 1;
   });
 }
@@ -186,18 +186,18 @@ void describe(Mnemonic &mnemonic) {
 
 Error explainMismatch(StringRef text, StringRef opcode,
                       ArrayRef<StringRef> modifiers,
-                      ArrayRef<Pattern> patterns) {
+                      ArrayRef<Grammar> grammars) {
   for (const Unsupported &entry : unsupportedInstructions())
     for (StringRef prefix : split(entry.prefixes, ' '))
       if (StringRef rest = text;
           rest.consume_front(prefix) && (rest.empty() || ispunct(rest.front())))
         return createStringError("'" + prefix + "': " + entry.feature +
                                  " are not supported");
-  if (patterns.empty())
+  if (grammars.empty())
     return createStringError("unknown instruction '" + opcode + "'");
   for (StringRef modifier : modifiers)
-    if (none_of(patterns, [&](const Pattern &pattern) {
-          return any_of(pattern.slots, [&](const Slot &slot) {
+    if (none_of(grammars, [&](const Grammar &grammar) {
+          return any_of(grammar.slots, [&](const Slot &slot) {
             return is_contained(slot.modifiers, modifier);
           });
         }))
@@ -217,13 +217,13 @@ Expected<Mnemonic> matchMnemonic(StringRef text) {
        rest = rest.drop_front(modifiers.back().size()))
     modifiers.push_back(rest.take_front(rest.find('.', 1)));
 
-  auto entry = patternsByOpcode().find(opcode);
-  if (entry == patternsByOpcode().end())
+  auto entry = grammarsByOpcode().find(opcode);
+  if (entry == grammarsByOpcode().end())
     return explainMismatch(text, opcode, modifiers, {});
   Mnemonic mnemonic{.opcode = entry->first()};
-  for (const Pattern &pattern : entry->second)
-    if (match(pattern, modifiers, mnemonic.modifiers)) {
-      mnemonic.form = pattern.form;
+  for (const Grammar &grammar : entry->second)
+    if (match(grammar, modifiers, mnemonic.modifiers)) {
+      mnemonic.form = grammar.form;
       describe(mnemonic);
       return mnemonic;
     }

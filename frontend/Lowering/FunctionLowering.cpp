@@ -116,7 +116,7 @@ void FunctionLowering::describeKernel() {
     place.offset = llvm::alignTo(end, param.alignment);
     end = place.offset + param.size;
     if (end > abi::maxParamBytes)
-      return error(param.name.data(),
+      return error(param.name.begin(),
                    "the kernel's parameters pass the limit of " +
                        Twine(abi::maxParamBytes) + " bytes");
     layout.append(
@@ -132,9 +132,9 @@ void FunctionLowering::describeKernel() {
   if (uint32_t bound = threads(function.maxThreads))
     op.setMaxThreads(std::min(bound, abi::maxThreadsPerBlock));
   if (threads(function.requiredThreads) > abi::maxThreadsPerBlock)
-    error(function.name.data(), "'.reqntid' asks for more than " +
-                                    Twine(abi::maxThreadsPerBlock) +
-                                    " threads");
+    error(function.name.begin(), "'.reqntid' asks for more than " +
+                                     Twine(abi::maxThreadsPerBlock) +
+                                     " threads");
   if (function.requiredThreads[0] != 0)
     op.setRequiredBlock(ArrayRef<int32_t>(SmallVector<int32_t, 3>(
         function.requiredThreads.begin(), function.requiredThreads.end())));
@@ -169,7 +169,7 @@ isa::FuncOp FunctionLowering::run() {
       !registers.finish(body,
                         limits::freeMergeSteps +
                             limits::mergeStepsPerByte * symbol.text.size()))
-    error(function.name.data(),
+    error(function.name.begin(),
           "too many registers merge at too many labels in this function");
   if (module.diagnostics.failed())
     body.dropAllReferences();

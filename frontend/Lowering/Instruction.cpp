@@ -106,8 +106,9 @@ std::optional<Address> Instruction::variableAddress(const Operand &operand) {
   const Symbol *symbol = nullptr;
   if (operand.kind == Operand::Local) {
     variable = &function.function.variables[operand.index];
-    if (variable->inSegment() && !(symbol = index.findNested(variable->name)))
-      function.error(variable->name.data(),
+    symbol = index.findNested(variable->name);
+    if (variable->inSegment() && !symbol)
+      function.error(variable->name.begin(),
                      "the declaration cannot stand here");
   } else if (operand.kind == Operand::Symbol) {
     symbol = index.find(*function.symbol.unit, operand.text);
@@ -119,7 +120,7 @@ std::optional<Address> Instruction::variableAddress(const Operand &operand) {
   if (symbol && !symbol->defined && variable->inSegment())
     error(operand, "'" + operand.text + "' is not defined in this module");
   if (symbol && !symbol->unresolved.empty())
-    function.error(symbol->unresolved.data(),
+    function.error(symbol->unresolved.begin(),
                    "'" + symbol->unresolved +
                        "' has no address that an initialiser can hold");
   Address address =
@@ -145,7 +146,8 @@ Term Instruction::readSymbol(const Operand &operand, PtxType type) {
     if (value.width() > type.bits)
       error(operand, "the address of '" + operand.text + "' needs " +
                          describeWidth(value.width()));
-  } else if ((value = readSpecialRegister(function, operand))) {
+  } else if (Term special = readSpecialRegister(function, operand)) {
+    value = special;
     // Old code reads the block's shape as 16 bits.
     if (value.width() != type.bits && (type.bits != 16 || value.width() != 32))
       error(operand,

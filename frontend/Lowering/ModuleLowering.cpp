@@ -99,7 +99,7 @@ const Prototype &ModuleLowering::prototypeOf(const Symbol &function) {
   std::unique_ptr<Prototype> &prototype = prototypes[&function];
   if (!prototype)
     prototype = std::make_unique<Prototype>(
-        Parser(index.source().text, function.text.data(), diagnostics)
+        Parser(index.source().text, function.text.begin(), diagnostics)
             .parseFunctionHeader()
             .prototype);
   return *prototype;
@@ -120,7 +120,7 @@ llvm::Expected<OwningOpRef<ModuleOp>> ModuleLowering::finish() {
   while (lowered.size() < functions.size() && !diagnostics.failed()) {
     const Symbol &symbol = *functions[lowered.size()];
     Function function =
-        parseFunction(index.source().text, symbol.text.data(), diagnostics);
+        parseFunction(index.source().text, symbol.text.begin(), diagnostics);
     if (!diagnostics.failed())
       lowered.push_back(FunctionLowering(*this, symbol, function).run());
   }

@@ -77,7 +77,7 @@ struct Operand {
   llvm::StringRef selector;
   llvm::MutableArrayRef<Operand> elements;
 
-  const char *at() const { return text.data(); }
+  const char *at() const { return text.begin(); }
   bool isLiteral() const {
     return kind == Integer || kind == Float32 || kind == Float64;
   }

@@ -145,7 +145,7 @@ Constant Parser::parseNumber() {
     return {};
   std::optional<Constant> number = readNumber(text);
   if (!number)
-    error(text.data(), "the number is malformed or does not fit 64 bits");
+    error(text.begin(), "the number is malformed or does not fit 64 bits");
   return number.value_or(Constant());
 }
 
@@ -153,11 +153,11 @@ Constant Parser::apply(StringRef op, Constant left, Constant right) {
   if (left.isFloat() && right.isFloat()) {
     if (auto result = applyToFloats(op, left.toDouble(), right.toDouble()))
       return *result;
-    error(op.data(), "'" + op + "' needs integers");
+    error(op.begin(), "'" + op + "' needs integers");
   } else if (left.isFloat() || right.isFloat()) {
-    error(op.data(), "'" + op + "' mixes an integer and a float");
+    error(op.begin(), "'" + op + "' mixes an integer and a float");
   } else if ((op == "/" || op == "%") && right.bits == 0) {
-    error(op.data(), "division by zero in a constant expression");
+    error(op.begin(), "division by zero in a constant expression");
   } else {
     return applyToIntegers(op, left, right);
   }

@@ -64,7 +64,7 @@ MutableArrayRef<Operand> FunctionParser::parseList(Parse parseElement) {
 
 void FunctionParser::checkNew(bool isNew, StringRef name) {
   if (!isNew)
-    error(name.data(), "'" + name + "' is declared twice in this scope");
+    error(name.begin(), "'" + name + "' is declared twice in this scope");
 }
 
 void FunctionParser::selectComponents(Operand &operand, unsigned components) {
@@ -79,7 +79,7 @@ void FunctionParser::selectComponents(Operand &operand, unsigned components) {
   size_t found = StringRef("xyzwrgba").find(operand.selector[1]);
   if (operand.selector.size() != 2 || found == StringRef::npos ||
       found % 4 >= components)
-    return error(operand.selector.data(), "the vector has no such component");
+    return error(operand.selector.begin(), "the vector has no such component");
   operand.index += found % 4;
   operand.selector = {};
 }
@@ -239,7 +239,7 @@ void FunctionParser::parseLabel(StringRef name) {
     resolveLabelsLater(targets);
     label.targets = targets;
   } else {
-    function.statements.push_back({.at = name.data(), .label = index});
+    function.statements.push_back({.at = name.begin(), .label = index});
     return;
   }
   expect(';');
@@ -261,7 +261,7 @@ void FunctionParser::parseDeclaration() {
     if (variable.inSegment() && accept('='))
       parseInitialiser(*this, variable, dimensions, limits::initialiserBytes);
     if (variable.size == 0)
-      error(variable.name.data(), "the array needs a length");
+      error(variable.name.begin(), "the array needs a length");
     checkNew(head.space == StateSpace::Register
                  ? scopes.declareRegister(variable)
                  : scopes.declareVariable(variable),

@@ -71,7 +71,7 @@ InitialiserParser::Element InitialiserParser::parseElement() {
 }
 
 void InitialiserParser::rejectPartialAddress() {
-  parser.error(result.references.back().symbol.data(),
+  parser.error(result.references.back().symbol.begin(),
                "only whole 64-bit addresses are supported in an initialiser");
 }
 

@@ -21,7 +21,7 @@ struct Token {
   Kind kind = End;
   llvm::StringRef text;
 
-  const char *at() const { return text.data(); }
+  const char *at() const { return text.begin(); }
   bool is(char c) const {
     return kind == Punctuation && text.size() == 1 && text[0] == c;
   }

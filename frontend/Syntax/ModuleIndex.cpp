@@ -31,7 +31,7 @@ private:
   void parseVariables(Symbol::Linkage linkage, bool isExtern,
                       bool nested = false);
   void skipReference();
-  Symbol &add(Symbol symbol);
+  Symbol &add(const Symbol &value);
   void layOutVariables();
   void link(Symbol &symbol, Initialiser &initialiser,
             std::vector<uint64_t> &relocations);
@@ -43,23 +43,22 @@ private:
   uint64_t initialiserBytes = 0;
 };
 
-Symbol &ModuleParser::add(Symbol value) {
-  Symbol &symbol = index.symbols.emplace_back(std::move(value));
+Symbol &ModuleParser::add(const Symbol &value) {
+  Symbol &symbol = index.symbols.emplace_back(value);
   symbol.unit = &unit();
   symbol.id = index.symbols.size();
   if (symbol.nested)
-    index.nested[symbol.name.data()] = &symbol;
+    index.nested[symbol.name.begin()] = &symbol;
   if (symbol.nested || symbol.name.empty())
     return symbol;
   auto enter = [&](Symbol *&known, bool weakYields) {
-    if (!known || !known->defined)
-      known = &symbol;
-    else if (!symbol.defined || (weakYields && symbol.linkage == Symbol::Weak))
-      return;
-    else if (weakYields && known->linkage == Symbol::Weak)
-      known = &symbol;
-    else
-      error(symbol.name.data(), "'" + symbol.name + "' is defined twice");
+    if (known && known->defined) {
+      if (!symbol.defined || (weakYields && symbol.linkage == Symbol::Weak))
+        return;
+      if (!weakYields || known->linkage != Symbol::Weak)
+        error(symbol.name.begin(), "'" + symbol.name + "' is defined twice");
+    }
+    known = &symbol;
   };
   enter(unit().symbols[symbol.name], false);
   if (symbol.defined && symbol.linkage != Symbol::Private)
@@ -73,13 +72,13 @@ void ModuleParser::parseTarget() {
     StringRef number = word;
     if (number.consume_front("sm_") || number.consume_front("compute_")) {
       if (number.rtrim("af").getAsInteger(10, unit().architecture))
-        error(word.data(), "unknown architecture '" + word + "'");
+        error(word.begin(), "unknown architecture '" + word + "'");
       // Before sm_20, floats flushed subnormals without being asked.
       else if (unit().architecture < 20)
-        error(word.data(), "targets before sm_20 are not supported");
+        error(word.begin(), "targets before sm_20 are not supported");
     } else if (!is_contained(
                    {"debug", "texmode_unified", "texmode_independent"}, word)) {
-      error(word.data(), "the target option '" + word + "' is not supported");
+      error(word.begin(), "the target option '" + word + "' is not supported");
     }
   } while (accept(','));
 }
@@ -93,9 +92,9 @@ void ModuleParser::parseUnitHeader() {
   auto [majorText, minorText] = version.split('.');
   unsigned major = 0, minor = 0;
   if (majorText.getAsInteger(10, major) || minorText.getAsInteger(10, minor))
-    error(version.data(), "expected a version such as 9.0");
+    error(version.begin(), "expected a version such as 9.0");
   if (std::pair(major, minor) > std::pair(9U, 0U))
-    error(version.data(),
+    error(version.begin(),
           "PTX ISA " + version + " is newer than 9.0, the newest supported");
   if (!accept(".target"))
     expected("'.target'");
@@ -119,8 +118,9 @@ void ModuleParser::parseAlias() {
   Symbol *declared = unit().symbols.lookup(alias);
   Symbol *target = unit().symbols.lookup(name);
   if (!declared || !target || !target->defined)
-    return error(alias.data(), "an alias must be declared, and name a function "
-                               "that is defined before it");
+    return error(alias.begin(),
+                 "an alias must be declared, and name a function "
+                 "that is defined before it");
   unit().symbols[alias] = target;
   if (declared->linkage != Symbol::Private)
     index.exported.try_emplace(alias, target);
@@ -149,7 +149,7 @@ void ModuleParser::parseFunction(Symbol::Linkage linkage) {
   const char *body = peek().at();
   const char *end = symbol.defined ? skipBraces() : take().text.end();
   symbol.text = StringRef(start, end - start);
-  add(std::move(symbol));
+  add(symbol);
   parseNestedVariables(StringRef(body, end - body));
 }
 
@@ -159,7 +159,7 @@ static bool mayDeclare(StringRef body, StringRef space) {
              memmem(body.data(), body.size(), space.data(), space.size()))) {
     if (!isAlnum(found[-1]))
       return true;
-    body = body.drop_front(found + space.size() - body.data());
+    body = body.drop_front(found + space.size() - body.begin());
   }
   return false;
 }
@@ -169,7 +169,7 @@ void ModuleParser::parseNestedVariables(StringRef body) {
   if (failed() || (!mayDeclare(body, ".global") && !mayDeclare(body, ".const")))
     return;
   Diagnostics ignored(index.input);
-  Lexer lexer(index.input.text, body.data(), ignored);
+  Lexer lexer(index.input.text, body.begin(), ignored);
   for (Token::Kind previous = Token::End; lexer.peek().at() < body.end();
        previous = lexer.take().kind)
     if (previous != Token::Name && previous != Token::Dotted &&
@@ -209,15 +209,15 @@ void ModuleParser::parseVariables(Symbol::Linkage linkage, bool isExtern,
     Initialiser initialiser;
     if (accept('=')) {
       if (!inSegment || isExtern)
-        error(symbol.name.data(), "this variable cannot have an initialiser");
+        error(symbol.name.begin(), "this variable cannot have an initialiser");
       initialiser =
           parseInitialiser(*this, symbol.variable, dimensions,
                            limits::initialiserBytes - initialiserBytes);
       initialiserBytes += initialiser.bytes.size();
     }
     if (symbol.variable.size == 0 && !isExtern)
-      error(symbol.name.data(), "the array needs a length");
-    Symbol &added = add(std::move(symbol));
+      error(symbol.name.begin(), "the array needs a length");
+    Symbol &added = add(symbol);
     if (inSegment && !isExtern)
       segmentVariables.emplace_back(&added, std::move(initialiser));
   } while (accept(','));
@@ -295,7 +295,7 @@ void ModuleParser::layOutVariables() {
     layout.size = symbol->offset + symbol->variable.size;
     layout.alignment = std::max(layout.alignment, symbol->variable.alignment);
     if (layout.size > limits::globalBytes)
-      return error(symbol->name.data(),
+      return error(symbol->name.begin(),
                    "the module's variables pass the limit of " +
                        Twine(limits::globalBytes) + " bytes");
   }
@@ -352,7 +352,7 @@ Expected<std::unique_ptr<ModuleIndex>> ModuleIndex::build(Source source) {
   StringRef text = index->input.text;
   text.consume_front("\xef\xbb\xbf");
   Diagnostics diagnostics(index->input);
-  ModuleParser(*index, text.data(), diagnostics).parse();
+  ModuleParser(*index, text.begin(), diagnostics).parse();
   if (Error error = diagnostics.toError())
     return error;
   return index;

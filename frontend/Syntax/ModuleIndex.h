@@ -73,7 +73,7 @@ public:
   const Symbol *find(const Unit &unit, llvm::StringRef name) const;
   /// The global or constant variable that a function declares with this token.
   const Symbol *findNested(llvm::StringRef name) const {
-    return nested.lookup(name.data());
+    return nested.lookup(name.begin());
   }
   /// The functions that an indirect call can reach. The first call lexes every
   /// body, since any kernel may have stored a pointer.

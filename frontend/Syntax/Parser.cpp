@@ -86,9 +86,11 @@ Variable Parser::parseDeclarationHead() {
       if (accept(".align"))
         parseAlignment();
     } else if (is_contained({".texref", ".samplerref", ".surfref"}, word)) {
-      error(word.data(), "texture and surface references are not supported");
-    } else if (type || !(type = typeNamed(word))) {
-      error(word.data(), "unexpected '" + word + "' in a declaration");
+      error(word.begin(), "texture and surface references are not supported");
+    } else if (!type && typeNamed(word)) {
+      type = typeNamed(word);
+    } else {
+      error(word.begin(), "unexpected '" + word + "' in a declaration");
     }
   }
   if (!type)
@@ -118,11 +120,11 @@ Parser::Dimensions Parser::parseDimensions(Variable &variable) {
   if (variable.inSegment())
     limit = limits::globalBytes;
   if (size > limit)
-    error(variable.name.data(), "'" + variable.name +
-                                    "' is larger than the limit of " +
-                                    Twine(limit) + " bytes");
+    error(variable.name.begin(), "'" + variable.name +
+                                     "' is larger than the limit of " +
+                                     Twine(limit) + " bytes");
   if (variable.space == StateSpace::Register && !dimensions.empty())
-    error(variable.name.data(), "a register cannot be an array");
+    error(variable.name.begin(), "a register cannot be an array");
   variable.size = is_contained(dimensions, 0) ? 0 : size;
   return dimensions;
 }
@@ -141,7 +143,8 @@ std::vector<Variable> Parser::parseParameterList() {
     parseDimensions(param);
     if (param.size == 0)
       error(at, "parameters of open length are not supported");
-    if ((bytes += param.size) > limits::argumentBytes)
+    bytes += param.size;
+    if (bytes > limits::argumentBytes)
       error(at, "the parameters are larger than the limit of " +
                     Twine(limits::argumentBytes) + " bytes");
   } while (accept(','));
@@ -154,7 +157,8 @@ std::array<uint32_t, 3> Parser::parseShape() {
   size_t axis = 0;
   do {
     const char *at = peek().at();
-    if ((shape[axis] = parseCount()) == 0)
+    shape[axis] = parseCount();
+    if (shape[axis] == 0)
       error(at, "a block's extent cannot be zero");
   } while (++axis < shape.size() && accept(','));
   return shape;
@@ -179,9 +183,9 @@ void Parser::parseFunctionDirectives(FunctionHeader &header) {
                  word))
       parseCount();
     else if (word == ".reqnctapercluster" || word == ".explicitcluster")
-      error(word.data(), "clusters are not supported");
+      error(word.begin(), "clusters are not supported");
     else if (word != ".noreturn")
-      error(word.data(), "the directive '" + word + "' is not supported here");
+      error(word.begin(), "the directive '" + word + "' is not supported here");
   }
 }
 
@@ -194,7 +198,7 @@ FunctionHeader Parser::parseFunctionHeader() {
   header.prototype.params = parseParameterList();
   for (const Variable &param : header.prototype.params)
     if (header.isKernel && param.space != StateSpace::Param)
-      error(param.name.data(), "a kernel's parameter must be in '.param'");
+      error(param.name.begin(), "a kernel's parameter must be in '.param'");
   parseFunctionDirectives(header);
   return header;
 }

@@ -14,7 +14,7 @@ extern "C" int LLVMFuzzerTestOneInput(const char *data, size_t size) {
   auto parse = [&](const Symbol *symbol) {
     const Source &source = (*index)->source();
     Diagnostics diagnostics(source);
-    parseFunction(source.text, symbol->text.data(), diagnostics);
+    parseFunction(source.text, symbol->text.begin(), diagnostics);
     llvm::consumeError(diagnostics.toError());
   };
   llvm::for_each(llvm::make_second_range((*index)->kernels()), parse);
