@@ -177,6 +177,11 @@ Values NvptxTarget::adaptOperands(Site &site, mlir::Operation *op,
   if ((access && access.getSpace() == Space::Shared) ||
       llvm::isa<AsyncCopyOp, MatrixLoadOp, MatrixStoreOp>(op))
     in[0] = sharedAddress(site, in[0]);
+  // Given half of a 64-bit register, NVIDIA's assembler 13.0 adds an element of
+  // the wrong half. A permutation that changes nothing hides where it is from.
+  if (llvm::isa<AtomicOp>(op) && in[1]->getType()->isVectorTy())
+    in[1] = nvptx::emit(b, {"prmt.b32", "$0, $1, 0, 0x3210"}, in[1]->getType(),
+                        in[1])[0];
   if (auto copy = dyn_cast<AsyncCopyOp>(op))
     in[2] = atMost(b, in[2], copy.getSize());
   if (llvm::isa<SubgroupSyncOp, ShuffleOp, BallotOp, VoteOp, MatchAnyOp,

@@ -19,6 +19,8 @@ SCOPES = ["block", "device", "cluster", "system"]
 ORDERS = ["relaxed", "acquire", "release", "acq_rel", "seq_cst"]
 HINTS = ["all_levels", "global_level", "streaming", "last_use", "bypass"]
 INTEGER_COMBINERS = ["add", "and", "or", "xor", "min_s", "max_s", "min_u", "max_u"]
+HALVES = FLOATS[:2] + PAIRS
+APPROXIMATED = {"rcp": ["f64"], "rsqrt": ["f64"], "exp2": HALVES, "tanh": HALVES}
 ELEMENT_BITS = {"f16": 16, "bf16": 16, "tf32": 32, "f32": 32, "f64": 64, "s32": 32}
 ELEMENT_BITS |= {"e4m3": 8, "e5m2": 8, "s8": 8, "u8": 8, "s4": 4, "u4": 4}
 
@@ -49,15 +51,21 @@ def uniform(name: str, count: int, mode: str, type_: str) -> Form:
 
 def integer_forms() -> Iterator[Form]:
     for sign, t in itertools.product(SIGNS, INTEGERS[1:]):
-        yield from (uniform(f"{n} {sign}", 2, "", t) for n in ["div", "rem", "mul_high"])
+        yield from (
+            uniform(f"{n} {sign}", 2, "", t) for n in ["div", "rem", "mul_high"]
+        )
         yield Form(f"shr {sign} {{}}, {{}} : {t}", [t, "i32"], [t])
     for t in WORDS:
         yield from (uniform(n, 1, "", t) for n in ["popcount", "clz", "bit_reverse"])
         yield Form(f"shl {{}}, {{}} : {t}", [t, "i32"], [t])
         yield Form(f"add_carry {{}}, {{}}, %p : {t}", [t, t], [t, "i1"])
-        yield Form(f"bit_insert {{}}, {{}}, {{}}, {{}} : {t}", [t, t, "i32", "i32"], [t])
+        yield Form(
+            f"bit_insert {{}}, {{}}, {{}}, {{}} : {t}", [t, t, "i32", "i32"], [t]
+        )
         for sign in SIGNS:
-            yield Form(f"bit_extract {sign} {{}}, {{}}, {{}} : {t}", [t, "i32", "i32"], [t])
+            yield Form(
+                f"bit_extract {sign} {{}}, {{}}, {{}} : {t}", [t, "i32", "i32"], [t]
+            )
     for name in ["permute", "funnel_left", "funnel_right"]:
         yield Form(f"{name} {{}}, {{}}, {{}}", ["i32"] * 3, ["i32"])
     for name, a, b in itertools.product(["dot2", "dot4"], SIGNS, SIGNS):
@@ -65,11 +73,18 @@ def integer_forms() -> Iterator[Form]:
 
 
 def float_forms() -> Iterator[Form]:
-    rounded = [("fadd", 2, "sat"), ("fsub", 2, "sat"), ("fmul", 2, "sat"), ("fdiv", 2, "")]
+    rounded = [
+        ("fadd", 2, "sat"),
+        ("fsub", 2, "sat"),
+        ("fmul", 2, "sat"),
+        ("fdiv", 2, ""),
+    ]
     rounded += [("fma", 3, "sat relu"), ("fsqrt", 1, ""), ("fround", 1, "sat")]
     for t in FLOATS + PAIRS:
         for name, count, flags in rounded:
-            yield from (uniform(name, count, m, t) for m in modes("ftz", *flags.split()))
+            yield from (
+                uniform(name, count, m, t) for m in modes("ftz", *flags.split())
+            )
         for name, flags in itertools.product(["fneg", "fabs"], flag_sets("ftz")):
             yield uniform(name, 1, flags, t)
         extremum = flag_sets("ftz", "keep_nan", "xorsign_abs")
@@ -79,9 +94,13 @@ def float_forms() -> Iterator[Form]:
         for t, relation in itertools.product(FLOATS, ["oeq", "ord", "ult", "uno"]):
             yield Form(f"fcmp {relation} {{}}, {{}} {flags} : {t}", [t, t], ["i1"])
         for name in ["rcp", "sqrt", "rsqrt", "sin", "cos", "log2", "exp2", "tanh"]:
-            others = ["f64"] if name[0] == "r" else FLOATS[:2] + PAIRS if name[0] in "et" else []
-            yield from (uniform(f"approx {name}", 1, flags, t) for t in ["f32", *others])
-        yield from (uniform(f"approx_div {full}", 2, flags, "f32") for full in ["", "full"])
+            others = APPROXIMATED.get(name, [])
+            yield from (
+                uniform(f"approx {name}", 1, flags, t) for t in ["f32", *others]
+            )
+        yield from (
+            uniform(f"approx_div {full}", 2, flags, "f32") for full in ["", "full"]
+        )
 
 
 def conversion_forms() -> Iterator[Form]:
@@ -89,11 +108,19 @@ def conversion_forms() -> Iterator[Form]:
         return Form(f"{name} {{}} {mode} : {source} to {target}", [source], [target])
 
     for a, b in itertools.product(FLOATS, FLOATS):
-        yield from (convert("fconvert", m, a, b) for m in modes("ftz", "sat", "relu", "finite"))
+        yield from (
+            convert("fconvert", m, a, b) for m in modes("ftz", "sat", "relu", "finite")
+        )
     for sign, real, whole in itertools.product(SIGNS, FLOATS, INTEGERS):
-        yield from (convert(f"float_to_int {sign}", m, real, whole) for m in modes("ftz"))
-        yield from (convert(f"int_to_float {sign}", m, whole, real) for m in modes("sat"))
-    for rounding, flags in itertools.product(["", "zero", "away"], flag_sets("relu", "finite")):
+        yield from (
+            convert(f"float_to_int {sign}", m, real, whole) for m in modes("ftz")
+        )
+        yield from (
+            convert(f"int_to_float {sign}", m, whole, real) for m in modes("sat")
+        )
+    for rounding, flags in itertools.product(
+        ["", "zero", "away"], flag_sets("relu", "finite")
+    ):
         yield convert("to_tf32", f"{rounding} {flags}", "f32", "i32")
     for format_, flags in itertools.product(["e4m3", "e5m2"], flag_sets("relu")):
         yield Form(f"to_fp8 {format_} {{}}, {{}} {flags} : i16", ["f32"] * 2, ["i16"])
@@ -110,8 +137,14 @@ def memory_forms() -> Iterator[Form]:
             for how in [*plain, "acquire block", "invariant", "invariant streaming"]:
                 yield Form(f"load {space} {{}} {how} : {a} -> {listed}", [a], types)
             for how in [*plain, "release block"]:
-                yield Form(f"store {space} {{}}, {holes} {how} : {a}, {listed}", [a, *types], [])
-        updates = list(itertools.product([*INTEGER_COMBINERS, "exchange", "inc", "dec"], WORDS))
+                yield Form(
+                    f"store {space} {{}}, {holes} {how} : {a}, {listed}",
+                    [a, *types],
+                    [],
+                )
+        updates = list(
+            itertools.product([*INTEGER_COMBINERS, "exchange", "inc", "dec"], WORDS)
+        )
         updates += itertools.product(["fadd", "fmin", "fmax"], FLOATS + PAIRS)
         for name, t in updates:
             yield Form(f"atomic {name} {space} {{}}, {{}} : {a}, {t}", [a, t], [t])
@@ -120,15 +153,22 @@ def memory_forms() -> Iterator[Form]:
             yield Form(text, [a, t, t], [t])
     yield from (Form(f"fence {o} {s}", [], []) for o in ORDERS[1:] for s in SCOPES)
     for size, hint in itertools.product([4, 8, 16], ["", "global_level"]):
-        yield Form(f"async_copy {{}}, {{}}, {{}} size {size} {hint}", ["i32", "i64", "i32"], [])
+        yield Form(
+            f"async_copy {{}}, {{}}, {{}} size {size} {hint}", ["i32", "i64", "i32"], []
+        )
     yield from (Form(text, [], []) for text in ["async_commit", "async_wait 2"])
 
 
 def thread_forms() -> Iterator[Form]:
     for name in ["thread_id_y", "block_dim_z", "block_id_x", "lane_id", "subgroup_id"]:
         yield Form(f"special {name}", [], ["i32"])
-    yield from (Form(f"clock {name}", [], ["i64"]) for name in ["cycles", "nanoseconds"])
-    yield from (Form(f"{name} {{}}", ["i32"], []) for name in ["sleep", "subgroup_sync", "barrier"])
+    yield from (
+        Form(f"clock {name}", [], ["i64"]) for name in ["cycles", "nanoseconds"]
+    )
+    yield from (
+        Form(f"{name} {{}}", ["i32"], [])
+        for name in ["sleep", "subgroup_sync", "barrier"]
+    )
     for tally in ["all", "any", "count"]:
         yield Form(f"barrier_reduce {tally} %p, {{}} aligned", ["i32"], ["i32"])
     yield Form("active_mask", [], ["i32"])
@@ -136,10 +176,14 @@ def thread_forms() -> Iterator[Form]:
     yield Form("elect {}", ["i32"], ["i32", "i1"])
     for mode in ["index", "up", "down", "xor"]:
         yield Form(f"shuffle {mode} {{}}, {{}}, {{}}, {{}}", ["i32"] * 4, ["i32", "i1"])
-    yield from (Form(f"vote {q} {{}}, %p", ["i32"], ["i1"]) for q in ["all", "any", "uniform"])
+    yield from (
+        Form(f"vote {q} {{}}, %p", ["i32"], ["i1"]) for q in ["all", "any", "uniform"]
+    )
     for name, t in itertools.product(["match_any", "match_all"], WORDS):
         yield Form(f"{name} {{}}, {{}} : {t}", ["i32", t], ["i32"])
-    yield from (Form(f"reduce {c} {{}}, {{}}", ["i32"] * 2, ["i32"]) for c in INTEGER_COMBINERS)
+    yield from (
+        Form(f"reduce {c} {{}}, {{}}", ["i32"] * 2, ["i32"]) for c in INTEGER_COMBINERS
+    )
 
 
 def matrix_forms() -> Iterator[Form]:
@@ -171,7 +215,9 @@ def matrix_forms() -> Iterator[Form]:
             operands = registers(m * k, a) + registers(k * 8, b) + results
             holes = ", ".join(["{}"] * len(operands))
             types = f"({', '.join(operands)}) -> ({', '.join(results)})"
-            yield Form(f"mma m {m} k {k} {elements} ({holes}) : {types}", operands, results)
+            yield Form(
+                f"mma m {m} k {k} {elements} ({holes}) : {types}", operands, results
+            )
 
 
 def print_kernel(name: str, forms: list[Form]) -> None:
@@ -198,7 +244,9 @@ def print_kernel(name: str, forms: list[Form]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sample", type=int, help="so many forms of each subject, not all")
+    parser.add_argument(
+        "--sample", type=int, help="so many forms of each subject, not all"
+    )
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--per-kernel", type=int, default=50)
     options = parser.parse_args()
@@ -209,7 +257,9 @@ def main() -> None:
         if options.sample:
             forms = generator.sample(forms, min(options.sample, len(forms)))
         for first in range(0, len(forms), options.per_kernel):
-            print_kernel(f"{subject.__name__}_{first}", forms[first : first + options.per_kernel])
+            print_kernel(
+                f"{subject.__name__}_{first}", forms[first : first + options.per_kernel]
+            )
 
 
 if __name__ == "__main__":

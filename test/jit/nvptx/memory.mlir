@@ -17,6 +17,10 @@ wis.func kernel @orders() attributes {params = array<i32: 0, 8>} {
   %d = wis.atomic inc global %at, %c acq_rel cluster : i64, i32
   // CHECK: fence.sc.sys; atom.acq_rel.sys.global.cas.b32
   %e = wis.compare_swap global %at, %c, %d seq_cst system : i64, i32
+  // CHECK: prmt.b32 [[PAIR:%r[0-9]+]], {{.*}}, 0, 0x3210
+  // CHECK: atom.relaxed.gpu.global.add.noftz.f16x2 {{.*}}, [[PAIR]];
+  %pair = wis.bitcast %e : i32 to vector<2xf16>
+  %sum = wis.atomic fadd global %at, %pair : i64, vector<2xf16>
   // CHECK: ld.acquire.sys.global.b32
   %f = wis.load global %at acquire system : i64 -> i32
   // CHECK: st.release.cta.global.v2.b32
