@@ -41,7 +41,10 @@ struct alignas(64) LaunchHeader {
   /// In a cooperative launch, memory of the tenant's for the grid's barrier.
   /// Otherwise zero.
   uint64_t gridWorkspace;
-  /// Tells the tenant's launches apart. Neither 0 nor 1.
+  std::array<uint32_t, 13> unused;
+  /// Tells the tenant's launches apart. Neither 0 nor 1. It is next to the
+  /// parameters, because rewriting a graph's node costs more the further apart
+  /// the bytes that change are.
   uint32_t serial;
 };
 static_assert(sizeof(LaunchHeader) == 128);
