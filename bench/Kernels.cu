@@ -211,7 +211,8 @@ const Case cases[] = {
 float microsecondsOf(const std::function<void()> &launch) {
   constexpr int launches = 10;
   using Clock = std::chrono::steady_clock;
-  for (auto warm = Clock::now() + std::chrono::milliseconds(300);
+  launch();
+  for (auto warm = Clock::now() + std::chrono::milliseconds(400);
        Clock::now() < warm;) {
     launch();
     check(cudaDeviceSynchronize());
