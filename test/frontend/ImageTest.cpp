@@ -73,7 +73,8 @@ TEST_CASE("the newest PTX that fits is taken, or else the oldest") {
 TEST_CASE("machine code alone is an error of its own") {
   llvm::Error error = openImage(input("plain.cubin"), "image", 90).takeError();
   CHECK(error.isA<NoPtxError>());
-  CHECK(mentions(toString(std::move(error)), "-lineinfo"));
+  std::string message = toString(std::move(error));
+  CHECK(mentions(message, "-lineinfo"));
 }
 
 TEST_CASE("a false decompressed size is refused") {
