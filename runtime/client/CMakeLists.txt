@@ -4,7 +4,8 @@ wis_library(WISClientParts SOURCES Heap.cpp Printf.cpp Stats.cpp VisibleDevices.
 # Loading a client library binds it wholly and for good: it has threads and fork handlers.
 function(wis_client_library name map)
   target_link_options(${name} PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/${map}"
-                      LINKER:-Bsymbolic,-z,defs,-z,now,-z,nodelete)
+                      LINKER:-Bsymbolic,-z,defs,-z,now,-z,nodelete,--wrap=__cxa_atexit)
+  target_sources(${name} PRIVATE Immortal.cpp)
   set_target_properties(${name} PROPERTIES LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/${map}")
   target_compile_options(${name} PRIVATE -fno-plt -fno-semantic-interposition)
   target_compile_definitions(${name} PRIVATE LLVM_DISABLE_ABI_BREAKING_CHECKS_ENFORCING)
